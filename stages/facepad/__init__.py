@@ -1,0 +1,1 @@
+"""facepad: a reproducible experiment pipeline for face anti-spoofing."""
