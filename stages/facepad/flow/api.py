@@ -1,23 +1,15 @@
-"""Liu's flow for a pair or a sequence of frames: input checks, and the sharing of work among threads.
+"""Liu's flow for a pair or a sequence of frames, with the input checks.
 
 C. Liu, "Beyond Pixels", MIT thesis, 2009, appendix A, in the variant whose numbers pyflow produces.
 """
 
 import os
-from collections import deque
-from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from queue import SimpleQueue
+from collections.abc import Sequence, Sized
 
 import numpy as np
-from numpy.typing import NDArray
 
 from facepad.flow.parameters import Parameters, checked_count
-from facepad.flow.pyramid import Level, Pyramid, plan_levels
-from facepad.flow.solver import Solver
-
-Image = NDArray[np.uint8]
-Flow = NDArray[np.float32]
+from facepad.flow.schedule import Flow, Image, solve_pairs
 
 # The kernels hold pixel coordinates in float32, which is exact up to here.
 _LONGEST_SIDE = 2**24 - 64
@@ -84,6 +76,8 @@ def _checked_image(frame: object) -> Image:
 
 
 def _common_shape(frames: Image | Sequence[Image]) -> tuple[int, ...]:
+    if not isinstance(frames, Sized) or getattr(frames, "ndim", None) == 0:
+        raise ValueError(f"frames must be an array or a sequence of images, got {type(frames).__name__}")
     if len(frames) == 0:
         raise ValueError("frames must not be empty")
     shape = _checked_image(frames[0]).shape
@@ -96,63 +90,5 @@ def _common_shape(frames: Image | Sequence[Image]) -> tuple[int, ...]:
 def _flows(frames: Image | Sequence[Image], parameters: Parameters, threads: int) -> Flow:
     height, width, colours = _common_shape(frames)
     out = np.empty((len(frames) - 1, height, width, 2), np.float32)
-    levels = plan_levels(height, width, parameters)
-    threads = min(threads, len(out))
-    if threads == 1:
-        _solve_in_turn(frames, levels, colours, parameters, out)
-    elif threads > 1:
-        _solve_on_threads(frames, levels, colours, parameters, out, threads)
+    solve_pairs(map(_checked_image, frames), colours, parameters, threads, out)
     return out
-
-
-def _solve_in_turn(
-    frames: Image | Sequence[Image], levels: list[Level], colours: int, parameters: Parameters, out: Flow
-) -> None:
-    solver = Solver(levels, colours, parameters)
-    previous, current = Pyramid(levels, colours), Pyramid(levels, colours)
-    for index, frame in enumerate(frames):
-        current.fill(_checked_image(frame))
-        if index > 0:
-            solver.solve(previous, current, out[index - 1])
-        previous, current = current, previous
-
-
-def _solve_on_threads(
-    frames: Image | Sequence[Image],
-    levels: list[Level],
-    colours: int,
-    parameters: Parameters,
-    out: Flow,
-    threads: int,
-) -> None:
-    # One pair more than there are threads is under way, so that a thread that finishes finds work.
-    pyramids = [Pyramid(levels, colours) for _ in range(min(threads + 2, len(frames)))]
-    solvers: SimpleQueue[Solver] = SimpleQueue()
-    for _ in range(threads):
-        solvers.put(Solver(levels, colours, parameters))
-
-    def prepare(index: int, frame: Image) -> Pyramid:
-        pyramid = pyramids[index % len(pyramids)]
-        pyramid.fill(_checked_image(frame))
-        return pyramid
-
-    def solve(first: Future[Pyramid], second: Future[Pyramid], flow: Flow) -> None:
-        solver = solvers.get()
-        try:
-            # The pool starts tasks in order, so both pyramids are done or running: no deadlock.
-            solver.solve(first.result(), second.result(), flow)
-        finally:
-            solvers.put(solver)
-
-    with ThreadPoolExecutor(threads, thread_name_prefix="flow") as pool:
-        pending: deque[Future[None]] = deque()
-        previous = None
-        for index, frame in enumerate(frames):
-            if len(pending) == len(pyramids) - 1:
-                pending.popleft().result()  # the last user of the pyramid that this frame overwrites
-            current = pool.submit(prepare, index, frame)
-            if previous is not None:
-                pending.append(pool.submit(solve, previous, current, out[index - 1]))
-            previous = current
-        for pair in pending:
-            pair.result()

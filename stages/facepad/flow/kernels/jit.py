@@ -16,6 +16,7 @@ _DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdi
 
 # Kernels allocate nothing and cannot raise, so they need no reference counts or division checks.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_INTERNAL: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
 
 _X86 = platform.machine().lower() in ("x86_64", "amd64")
 FLUSH_DENORMALS = 0x8040  # MXCSR's flush-to-zero and denormals-are-zero bits
@@ -38,12 +39,12 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def routine(function: Callable[..., Any]) -> Any:
     """Compile a function that only other compiled functions call."""
-    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    return numba.njit(**_INTERNAL)(function)
 
 
 def inline(function: Callable[..., Any]) -> Any:
     """Compile a `routine` that is always expanded in its caller, so that vectors stay in registers."""
-    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    return numba.njit(forceinline=True, **_INTERNAL)(function)
 
 
 def _access_mxcsr(builder: Any, instruction: str, slot: Any) -> None:

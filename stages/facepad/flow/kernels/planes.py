@@ -14,7 +14,9 @@ from facepad.flow.kernels.jit import inline, intrinsic
 from facepad.flow.kernels.simd import LANES, Pointer, broadcast, pointer, store
 
 MARGIN = LANES
-_LINE = 16  # floats in a cache line
+# Hot loops count to this constant and skip absent channels, so that the compiler unrolls them.
+MAX_CHANNELS = 5
+LINE = 16  # floats in a cache line
 
 Planes = NDArray[np.float32]
 
@@ -26,9 +28,9 @@ def shape(rows: int, channels: int, width: int) -> tuple[int, int, int]:
 
 def allocate(shapes: list[tuple[int, int, int]]) -> list[Planes]:
     """Zeroed arrays that start on cache lines, cut from one block because that faults in fewer pages."""
-    spans = [-(-math.prod(each) // _LINE) * _LINE for each in shapes]
-    block = np.zeros(sum(spans) + _LINE, np.float32)
-    start = -(block.ctypes.data // block.itemsize) % _LINE
+    spans = [-(-math.prod(each) // LINE) * LINE for each in shapes]
+    block = np.zeros(sum(spans) + LINE, np.float32)
+    start = -(block.ctypes.data // block.itemsize) % LINE
     arrays = []
     for each, span in zip(shapes, spans, strict=True):
         arrays.append(block[start : start + math.prod(each)].reshape(each))

@@ -1,6 +1,6 @@
 """A vector of `LANES` float32 values for Numba, as generic LLVM vectors that any processor can run.
 
-Vectors support + - * / <= >= < and mix with scalars, which are rounded to float32 and broadcast.
+Vectors support + - * / < <= > >= and mix with scalars, which are rounded to float32 and broadcast.
 Comparisons give masks, which support & and |. Products may fuse with sums; nothing is reordered,
 so the order of the terms in a kernel is the order of its dependency chain.
 """
@@ -62,10 +62,10 @@ def _vectors(context: Any, builder: Any, kinds: Any, values: Any) -> list[Any]:
     return vectors
 
 
-def _call(builder: Any, name: str, value: Any) -> Any:
-    signature = ir.FunctionType(_FLOATS, [_FLOATS])
+def _call(builder: Any, name: str, *values: Any) -> Any:
+    signature = ir.FunctionType(_FLOATS, [_FLOATS] * len(values))
     function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.v{LANES}f32")
-    return builder.call(function, [value])
+    return builder.call(function, values)
 
 
 def _define_operator(function: Any, operand: Any, result: Any, build: Callable[..., Any]) -> None:
@@ -89,9 +89,12 @@ def _define_operators() -> None:
 
         _define_operator(getattr(operator, name), _vector, _vector, arithmetic)
         _define_operator(getattr(operator, f"i{name}"), _vector, _vector, arithmetic)
-    _define_operator(operator.lt, _vector, _mask, lambda b, x, y: b.fcmp_ordered("<", x, y))
-    _define_operator(operator.le, _vector, _mask, lambda b, x, y: b.fcmp_ordered("<=", x, y))
-    _define_operator(operator.ge, _vector, _mask, lambda b, x, y: b.fcmp_ordered(">=", x, y))
+    for name, symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}.items():
+
+        def comparison(builder: Any, left: Any, right: Any, symbol: str = symbol) -> Any:
+            return builder.fcmp_ordered(symbol, left, right)
+
+        _define_operator(getattr(operator, name), _vector, _mask, comparison)
     _define_operator(operator.and_, _mask, _mask, lambda b, x, y: b.and_(x, y))
     _define_operator(operator.or_, _mask, _mask, lambda b, x, y: b.or_(x, y))
 
@@ -121,6 +124,12 @@ def lane_numbers(_: Any) -> Any:
 
 
 @intrinsic
+def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """a * b + c, for where it matters that this product is the one to fuse and not one inside c."""
+    return _lanewise(_vector(a, b, c), lambda builder, *values: _call(builder, "fmuladd", *values))
+
+
+@intrinsic
 def sqrt(_: Any, value: Any) -> Any:
     return _lanewise(_vector(_vector), lambda builder, value: _call(builder, "sqrt", value))
 
@@ -142,11 +151,11 @@ def keep(_: Any, mask: Any, value: Any) -> Any:
 
 
 @intrinsic
-def every(_: Any, mask: Any) -> Any:
-    """Whether the mask is set in all lanes."""
+def some(_: Any, mask: Any) -> Any:
+    """Whether the mask is set in any lane."""
     word = ir.IntType(LANES)
     return _lanewise(
-        types.boolean(_mask), lambda b, mask: b.icmp_unsigned("==", b.bitcast(mask, word), word(-1))
+        types.boolean(_mask), lambda b, mask: b.icmp_unsigned("!=", b.bitcast(mask, word), word(0))
     )
 
 
@@ -192,6 +201,21 @@ def store(_: Any, base: Any, offset: Any, value: Any) -> Any:
         builder.store(args[2], _address(builder, args[0], args[1]), align=4)
 
     return types.void(pointer, types.intp, _vector), emit
+
+
+@intrinsic
+def prefetch(_: Any, base: Any, offset: Any) -> Any:
+    """Start to bring base[offset] into the second-level cache. Any address is harmless."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address = builder.bitcast(builder.gep(args[0], [args[1]]), cgutils.voidptr_t)
+        hints = [cgutils.int32_t(hint) for hint in (0, 2, 1)]  # to read, of middling locality, data
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *(hint.type for hint in hints)])
+        builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [address, *hints]
+        )
+
+    return types.void(pointer, types.intp), emit
 
 
 @intrinsic

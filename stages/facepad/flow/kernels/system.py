@@ -4,8 +4,8 @@ The steps before the solver stream down the image through rings of a few rows, w
 """
 
 from facepad.flow.kernels.features import along_x, along_y, differentiate, rows_around, smooth
-from facepad.flow.kernels.jit import FLUSH_DENORMALS, float_mode, kernel, routine, set_float_mode
-from facepad.flow.kernels.planes import Planes, clamp, replicate_edges, row, shape
+from facepad.flow.kernels.jit import FLUSH_DENORMALS, float_mode, inline, kernel, routine, set_float_mode
+from facepad.flow.kernels.planes import MAX_CHANNELS, Planes, clamp, replicate_edges, row, shape
 from facepad.flow.kernels.simd import (
     LANES,
     Pointer,
@@ -14,6 +14,7 @@ from facepad.flow.kernels.simd import (
     keep,
     lane_numbers,
     load,
+    prefetch,
     sqrt,
     store,
 )
@@ -32,7 +33,7 @@ DAMPING = 0.05  # times alpha
 
 _RING = 5  # rows under a five-tap filter
 
-Rings = tuple[Planes, Planes, Planes, Planes, Planes, Planes]
+Rings = tuple[Planes, ...]
 
 
 def ring_shapes(channels: int, width: int) -> list[tuple[int, int, int]]:
@@ -42,7 +43,8 @@ def ring_shapes(channels: int, width: int) -> list[tuple[int, int, int]]:
         shape(_RING, channels, width),  # the same, smoothed along x
         shape(_RING, channels, width),  # and along y: the temporal derivative
         shape(_RING, channels, width),  # the blend of both images
-        shape(LANES + 1, COEFFICIENTS, width),
+        shape(1, 3 * MAX_CHANNELS, width),  # the data terms
+        shape(LANES + 1, COEFFICIENTS, width),  # the linear system
         shape(1, 1, LANES * LANES),  # a transposed block
     ]
 
@@ -51,9 +53,10 @@ def ring_shapes(channels: int, width: int) -> list[tuple[int, int, int]]:
 def _smooth_row(source: Pointer, target: Pointer, channels: int, pitch: int, width: int) -> None:
     for c in range(channels):
         replicate_edges(advance(source, c * pitch), width)
-    for c in range(channels):
-        for x in range(c * pitch, c * pitch + width, LANES):
-            store(target, x, smooth(along_x(source, x)))
+    for x in range(0, width, LANES):
+        for c in range(MAX_CHANNELS):
+            if c < channels:
+                store(target, c * pitch + x, smooth(along_x(source, c * pitch + x)))
 
 
 @routine
@@ -62,11 +65,14 @@ def _blend_row(smoothed: Planes, change: Planes, width: int, y: int, temporal: P
     height, channels, pitch = smoothed.shape
     rows, first = rows_around(change, y, height, _RING), row(smoothed, y)
     temporal_row, blend_row = row(temporal, y % _RING), row(blend, y % _RING)
+    for x in range(0, width, LANES):
+        for c in range(MAX_CHANNELS):
+            if c < channels:
+                i = c * pitch + x
+                difference = smooth(along_y(rows, i))
+                store(temporal_row, i, difference)
+                store(blend_row, i, load(first, i) + 0.6 * difference)
     for c in range(channels):
-        for x in range(c * pitch, c * pitch + width, LANES):
-            difference = smooth(along_y(rows, x))
-            store(temporal_row, x, difference)
-            store(blend_row, x, load(first, x) + 0.6 * difference)
         replicate_edges(advance(blend_row, c * pitch), width)
 
 
@@ -83,36 +89,66 @@ def _edge_row(trial: Planes, width: int, y: int, alpha: float, edges: Pointer) -
         store(edges, x, keep(columns < width, (0.5 * alpha) / sqrt(energy)))
 
 
+@inline
+def _terms_at(terms: Planes, x: int, c: int) -> Pointer:
+    """Three vectors of channel c at column x: the derivatives along x and y, and their weight."""
+    return advance(row(terms, 0), 3 * (MAX_CHANNELS * x + c * LANES))
+
+
 @routine
-def _system_row(
+def _data_row(
     temporal: Planes,
     blend: Planes,
     flow: Planes,
     trial: Planes,
+    has_increment: bool,
     width: int,
     y: int,
-    alpha: float,
-    ring: Planes,
+    terms: Planes,
+    upcoming: tuple[Pointer, Pointer, Pointer],
 ) -> None:
-    """Write row y of the linear system, whose edge weights are already in the ring."""
-    height, _, pitch = flow.shape
-    channels = blend.shape[1]
+    """Write each channel's derivatives, and its robust weight over the number of channels.
+
+    The loop waits on roots and divisions, so it has time to prefetch the `upcoming` feature rows.
+    """
+    height, channels, pitch = flow.shape[0], blend.shape[1], blend.shape[2]
     rows, temporal_row = rows_around(blend, y, height, _RING), row(temporal, y % _RING)
-    here, above, below = row(flow, y), row(flow, clamp(y - 1, height)), row(flow, clamp(y + 1, height))
-    target, edges_above = row(ring, y % LANES), row(ring, (y - 1) % LANES if y else LANES)
     share = 0.5 / channels
     for x in range(0, width, LANES):
-        u, v = load(here, x), load(here, pitch + x)
-        p, q = load(row(trial, y), x) - u, load(row(trial, y), pitch + x) - v
+        for c in range(MAX_CHANNELS):
+            if c < channels:
+                i = c * pitch + x
+                prefetch(upcoming[0], i)
+                prefetch(upcoming[1], i)
+                prefetch(upcoming[2], i)
+                ix, iy = differentiate(along_x(rows[2], i)), differentiate(along_y(rows, i))
+                residual = load(temporal_row, i)
+                if has_increment:
+                    residual += ix * (load(row(trial, y), x) - load(row(flow, y), x))
+                    residual += iy * (load(row(trial, y), pitch + x) - load(row(flow, y), pitch + x))
+                cell = _terms_at(terms, x, c)
+                store(cell, 0, ix)
+                store(cell, LANES, iy)
+                store(cell, 2 * LANES, share / sqrt(residual * residual + EPSILON))
+
+
+@routine
+def _system_row(
+    temporal: Planes, terms: Planes, flow: Planes, width: int, y: int, alpha: float, ring: Planes
+) -> None:
+    """Write row y of the linear system, in the order of a solver's cell. The edge weights are there."""
+    height, _, pitch = flow.shape
+    channels, temporal_row = temporal.shape[1], row(temporal, y % _RING)
+    here, above, below = row(flow, y), row(flow, clamp(y - 1, height)), row(flow, clamp(y + 1, height))
+    target, edges_above = row(ring, y % LANES), row(ring, (y - 1) % LANES if y else LANES)
+    for x in range(0, width, LANES):
         xx = xy = yy = xt = yt = broadcast(0.0)
-        for c in range(channels):
-            i = c * pitch + x
-            ix, iy = differentiate(along_x(rows[2], i)), differentiate(along_y(rows, i))
-            it = load(temporal_row, i)
-            residual = it + ix * p + iy * q
-            weight = share / sqrt(residual * residual + EPSILON)
-            wx, wy = weight * ix, weight * iy
-            xx, xy, yy, xt, yt = xx + wx * ix, xy + wx * iy, yy + wy * iy, xt + wx * it, yt + wy * it
+        for c in range(MAX_CHANNELS):
+            if c < channels:
+                cell = _terms_at(terms, x, c)
+                ix, iy, weight = load(cell, 0), load(cell, LANES), load(cell, 2 * LANES)
+                wx, wy, it = weight * ix, weight * iy, load(temporal_row, c * pitch + x)
+                xx, xy, yy, xt, yt = xx + wx * ix, xy + wx * iy, yy + wy * iy, xt + wx * it, yt + wy * it
         columns = lane_numbers() + x
         e, left, up = load(target, x), load(target, x - 1), load(edges_above, x)
         right, down = keep(columns < width - 1, e), e * (1.0 if y < height - 1 else 0.0)
@@ -121,8 +157,9 @@ def _system_row(
         store(target, pitch + x, keep(inside, xy))
         store(target, 2 * pitch + x, keep(inside, OMEGA / (xx + diagonal)))
         store(target, 3 * pitch + x, keep(inside, OMEGA / (yy + diagonal)))
-        for c, centre, data in ((0, u, xt), (1, v, yt)):
-            i = c * pitch + x
+        for c in range(2):
+            i, data = c * pitch + x, yt if c else xt
+            centre = load(here, i)
             pull = left * (load(here, i - 1) - centre) + right * (load(here, i + 1) - centre)
             pull = pull + up * (load(above, i) - centre) + down * (load(below, i) - centre)
             store(target, 4 * pitch + i, keep(inside, pull - data))
@@ -146,16 +183,18 @@ def refine(
 ) -> None:
     """Improve `flow` (height, 2, pitch) in place, from the features of both images at one level.
 
-    `spare` is shaped like `flow` if `inner` > 1. The grid and the rings must have started as zeros.
+    If `inner` > 1, `spare` is shaped like `flow` and holds flow plus increment between inner
+    iterations. The grid and the rings must have started as zeros and serve only this level.
     """
     height, channels, pitch = first.shape
-    warped, change, temporal, blend, ring, block = rings
+    warped, change, temporal, blend, terms, ring, block = rings
     # Increments decay geometrically into flat regions, and x86 is slow on the denormals they become.
     mode = float_mode()
     set_float_mode(mode | FLUSH_DENORMALS)
     for step in range(warps * inner):
         # An inner iteration repeats the warp, which costs less than keeping whole planes of it.
-        trial = spare if step % inner else flow
+        has_increment = step % inner > 0
+        trial = spare if has_increment else flow
         for ahead in range(height + LANES + 3):
             if ahead < height:
                 warp_row(first, second, flow, width, ahead, row(warped, 0))
@@ -165,7 +204,9 @@ def refine(
             y = ahead - 4
             if 0 <= y < height:
                 _edge_row(trial, width, y, alpha, row(ring, y % LANES))
-                _system_row(temporal, blend, flow, trial, width, y, alpha, ring)
+                upcoming = row(first, ahead + 1), row(second, ahead + 2), row(smoothed, ahead - 1)
+                _data_row(temporal, blend, flow, trial, has_increment, width, y, terms, upcoming)
+                _system_row(temporal, terms, flow, width, y, alpha, ring)
             if y >= 0:
                 pack_row(ring, y, height, grid, offsets)
         relax(grid, height, sweeps)

@@ -1,20 +1,21 @@
 """Warp the second image's features by the flow, one row at a time."""
 
 from facepad.flow.kernels.jit import inline, routine
-from facepad.flow.kernels.planes import MARGIN, Planes, clamp, row
+from facepad.flow.kernels.planes import MARGIN, MAX_CHANNELS, Planes, clamp, row
 from facepad.flow.kernels.simd import (
     LANES,
+    Mask,
     Pointer,
     Vector,
     advance,
     broadcast,
-    every,
     floor,
     gather,
     keep,
     lane_numbers,
     load,
     magnitude,
+    some,
     store,
 )
 
@@ -39,49 +40,81 @@ def _nearest(shift: float, limit: int) -> int:
     return int(shift + (limit + 0.5)) - limit if abs(shift) < limit else 0
 
 
-@routine
-def warp_row(first: Planes, second: Planes, flow: Planes, width: int, y: int, target: Pointer) -> None:
-    """Write row y of warped `second` minus `first`, or 0 where the flow leaves the image."""
-    height, channels, pitch = first.shape
-    own, us, vs = row(first, y), row(flow, y), advance(row(flow, y), pitch)
-    for x in range(0, width, LANES):
-        u, v, columns = load(us, x), load(vs, x), lane_numbers() + x
-        # The flow is compared with whole numbers: x + u would round a small u away at the far edges.
-        inside = (u >= 0.0 - columns) & (u <= (width - 1) - columns) & (v >= -y) & (v <= height - 1 - y)
-        inside = inside & (columns < width)
-        middle = clamp(x + LANES // 2, width)
-        shift_x, shift_y = _nearest(us[middle], width), _nearest(vs[middle], height)
-        rest_x, rest_y = keep(inside, u - shift_x), keep(inside, v - shift_y)
-        source_x = x + shift_x
-        if -MARGIN < source_x < width and every((magnitude(rest_x) <= 1.0) & (magnitude(rest_y) <= 1.0)):
-            # Smooth flow: all lanes lie within a pixel of one shift, so nine plain loads replace gathers.
-            across, down = _tent(rest_x), _tent(rest_y)
-            above = advance(row(second, clamp(y + shift_y - 1, height)), source_x)
-            level = advance(row(second, clamp(y + shift_y, height)), source_x)
-            below = advance(row(second, clamp(y + shift_y + 1, height)), source_x)
-            for c in range(channels):
-                start = c * pitch
-                value = (
-                    down[0] * _blend(above, start, across)
-                    + down[1] * _blend(level, start, across)
-                    + down[2] * _blend(below, start, across)
-                )
-                store(target, start + x, keep(inside, value - load(own, start + x)))
-        else:
-            # Lanes outside the image read pixel (0, 0); the next column may be margin, with weight 0.
-            left, top = keep(inside, columns + floor(u)), keep(inside, y + floor(v))
-            bottom = top + keep(top < height - 1, broadcast(1.0))
-            right_share, bottom_share = u - floor(u), v - floor(v)
-            for c in range(channels):
-                start = c * pitch
-                plane = advance(row(second, 0), start)
-                upper = _sample(plane, left, top, channels * pitch, right_share)
-                lower = _sample(plane, left, bottom, channels * pitch, right_share)
-                value = upper + bottom_share * (lower - upper)
-                store(target, start + x, keep(inside, value - load(own, start + x)))
-
-
 @inline
 def _sample(plane: Pointer, columns: Vector, rows: Vector, step: int, right_share: Vector) -> Vector:
     left = gather(plane, columns, rows, step)
     return left + right_share * (gather(advance(plane, 1), columns, rows, step) - left)
+
+
+@inline
+def _inside(u: Vector, v: Vector, x: int, y: int, width: int, height: int) -> Mask:
+    """The lanes that are pixels and stay in the image. x + u would round a small u away at far edges."""
+    columns = lane_numbers() + x
+    across = (u >= 0.0 - columns) & (u <= (width - 1) - columns) & (columns < width)
+    return across & (v >= -y) & (v <= height - 1 - y)
+
+
+@routine
+def _warp_run(
+    first: Planes, second: Planes, flow: Planes, width: int, y: int, start: int, target: Pointer
+) -> int:
+    """Warp from column `start` for as long as the flow stays within a pixel of one whole shift.
+
+    Nine plain loads then replace the gathers. Returns the first column that is left to do.
+    """
+    height, channels, pitch = first.shape
+    own, us, vs = row(first, y), row(flow, y), advance(row(flow, y), pitch)
+    middle = clamp(start + LANES // 2, width)
+    shift_x, shift_y = _nearest(us[middle], width), _nearest(vs[middle], height)
+    # Loads may reach into the margins, which hold finite values and get zero weight, but no further.
+    if start + shift_x <= -MARGIN:
+        return start
+    above = advance(row(second, clamp(y + shift_y - 1, height)), shift_x)
+    level = advance(row(second, clamp(y + shift_y, height)), shift_x)
+    below = advance(row(second, clamp(y + shift_y + 1, height)), shift_x)
+    x = start
+    while x < min(width, width - shift_x):
+        u, v = load(us, x), load(vs, x)
+        inside = _inside(u, v, x, y, width, height)
+        u, v = u - shift_x, v - shift_y
+        if some(inside & ((magnitude(u) > 1.0) | (magnitude(v) > 1.0))):
+            break
+        across, down = _tent(u), _tent(v)
+        for c in range(MAX_CHANNELS):
+            if c < channels:
+                i = c * pitch + x
+                value = down[0] * _blend(above, i, across) + down[1] * _blend(level, i, across)
+                store(target, i, keep(inside, value + (down[2] * _blend(below, i, across) - load(own, i))))
+        x += LANES
+    return x
+
+
+@routine
+def _warp_scattered(
+    first: Planes, second: Planes, flow: Planes, width: int, y: int, x: int, target: Pointer
+) -> None:
+    """Warp one vector of pixels with any flow."""
+    height, channels, pitch = first.shape
+    u, v = load(row(flow, y), x), load(row(flow, y), pitch + x)
+    inside = _inside(u, v, x, y, width, height)
+    # Lanes outside the image read pixel (0, 0); the next column may be margin, with weight 0.
+    left, top = keep(inside, lane_numbers() + x + floor(u)), keep(inside, y + floor(v))
+    bottom = top + keep(top < height - 1, broadcast(1.0))
+    right_share, bottom_share = u - floor(u), v - floor(v)
+    for c in range(channels):
+        plane, i = advance(row(second, 0), c * pitch), c * pitch + x
+        upper = _sample(plane, left, top, channels * pitch, right_share)
+        lower = _sample(plane, left, bottom, channels * pitch, right_share)
+        store(target, i, keep(inside, upper + bottom_share * (lower - upper) - load(row(first, y), i)))
+
+
+@routine
+def warp_row(first: Planes, second: Planes, flow: Planes, width: int, y: int, target: Pointer) -> None:
+    """Write row y of warped `second` minus `first`, or 0 where the flow leaves the image."""
+    x = 0
+    while x < width:
+        reached = _warp_run(first, second, flow, width, y, x, target)
+        if reached == x:
+            _warp_scattered(first, second, flow, width, y, x, target)
+            reached += LANES
+        x = reached
