@@ -46,9 +46,7 @@ def fit(frames: list[Frames], width: int, height: int, grey: bool) -> Frames:
     top, left = int(rows - height * scale) // 2, int(columns - width * scale) // 2
     crops = [frame[top : rows - top, left : columns - left] for frame in frames]
     resized = [cv2.resize(crop, (width, height), interpolation=cv2.INTER_AREA) for crop in crops]
-    return np.stack(
-        [cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)[..., None] if grey else frame for frame in resized]
-    )
+    return np.stack([cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)[..., None] if grey else frame for frame in resized])
 
 
 @contextlib.contextmanager
@@ -65,9 +63,7 @@ def silenced() -> Iterator[None]:
         os.close(saved)
 
 
-def best_ms(
-    work: Callable[[], object], repeats: int, clock: Callable[[], float] = time.process_time
-) -> float:
+def best_ms(work: Callable[[], object], repeats: int, clock: Callable[[], float] = time.process_time) -> float:
     times = []
     for _ in range(repeats):
         start = clock()

@@ -77,9 +77,7 @@ def increment(flow, step, ix, iy, it, alpha, sweeps):
     """One reweighting, then SOR pixel by pixel in raster order."""
     height, width = flow.shape[:2]
     total = flow + step
-    gradient = (
-        np.diff(total, axis=0, append=total[-1:]) ** 2 + np.diff(total, axis=1, append=total[:, -1:]) ** 2
-    )
+    gradient = np.diff(total, axis=0, append=total[-1:]) ** 2 + np.diff(total, axis=1, append=total[:, -1:]) ** 2
     edge = (alpha / (2 * np.sqrt(gradient.sum(2) + 1e-6))).tolist()
     psi = 1 / (2 * np.sqrt((it + ix * step[..., :1] + iy * step[..., 1:]) ** 2 + 1e-6))
     xx, xy, yy, xt, yt = ((psi * a).mean(2).tolist() for a in (ix * ix, ix * iy, iy * iy, ix * it, iy * it))

@@ -68,9 +68,7 @@ def test_strided_read_only_views_equal_their_copies():
 
 def test_numpy_scalars_are_parameters():
     pair = noise(2, 10, 40)
-    assert np.array_equal(
-        liu(*pair, ratio=np.float32(0.5), n_sor=np.uint8(255)), liu(*pair, ratio=0.5, n_sor=255)
-    )
+    assert np.array_equal(liu(*pair, ratio=np.float32(0.5), n_sor=np.uint8(255)), liu(*pair, ratio=0.5, n_sor=255))
 
 
 @pytest.mark.parametrize(

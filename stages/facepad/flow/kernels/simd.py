@@ -154,9 +154,7 @@ def keep(_: Any, mask: Any, value: Any) -> Any:
 def some(_: Any, mask: Any) -> Any:
     """Whether the mask is set in any lane."""
     word = ir.IntType(LANES)
-    return _lanewise(
-        types.boolean(_mask), lambda b, mask: b.icmp_unsigned("!=", b.bitcast(mask, word), word(0))
-    )
+    return _lanewise(types.boolean(_mask), lambda b, mask: b.icmp_unsigned("!=", b.bitcast(mask, word), word(0)))
 
 
 @intrinsic
@@ -211,9 +209,7 @@ def prefetch(_: Any, base: Any, offset: Any) -> Any:
         address = builder.bitcast(builder.gep(args[0], [args[1]]), cgutils.voidptr_t)
         hints = [cgutils.int32_t(hint) for hint in (0, 2, 1)]  # to read, of middling locality, data
         kind = ir.FunctionType(ir.VoidType(), [address.type, *(hint.type for hint in hints)])
-        builder.call(
-            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [address, *hints]
-        )
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [address, *hints])
 
     return types.void(pointer, types.intp), emit
 

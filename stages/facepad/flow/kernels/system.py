@@ -133,9 +133,7 @@ def _data_row(
 
 
 @routine
-def _system_row(
-    temporal: Planes, terms: Planes, flow: Planes, width: int, y: int, alpha: float, ring: Planes
-) -> None:
+def _system_row(temporal: Planes, terms: Planes, flow: Planes, width: int, y: int, alpha: float, ring: Planes) -> None:
     """Write row y of the linear system, in the order of a solver's cell. The edge weights are there."""
     height, _, pitch = flow.shape
     channels, temporal_row = temporal.shape[1], row(temporal, y % _RING)

@@ -55,9 +55,7 @@ def _inside(u: Vector, v: Vector, x: int, y: int, width: int, height: int) -> Ma
 
 
 @routine
-def _warp_run(
-    first: Planes, second: Planes, flow: Planes, width: int, y: int, start: int, target: Pointer
-) -> int:
+def _warp_run(first: Planes, second: Planes, flow: Planes, width: int, y: int, start: int, target: Pointer) -> int:
     """Warp from column `start` for as long as the flow stays within a pixel of one whole shift.
 
     Nine plain loads then replace the gathers. Returns the first column that is left to do.
@@ -90,9 +88,7 @@ def _warp_run(
 
 
 @routine
-def _warp_scattered(
-    first: Planes, second: Planes, flow: Planes, width: int, y: int, x: int, target: Pointer
-) -> None:
+def _warp_scattered(first: Planes, second: Planes, flow: Planes, width: int, y: int, x: int, target: Pointer) -> None:
     """Warp one vector of pixels with any flow."""
     height, channels, pitch = first.shape
     u, v = load(row(flow, y), x), load(row(flow, y), pitch + x)

@@ -1,0 +1,1 @@
+"""What identifies the code and libraries behind a result."""

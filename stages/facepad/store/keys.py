@@ -1,0 +1,36 @@
+"""The store: each result lies under a digest of everything that decides it, so existing means current."""
+
+import hashlib
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic_core import to_jsonable_python
+
+FORMAT = "v1"
+
+
+def digest(*parts: Any) -> str:
+    """128 bits of the sha256 of plain values, records and params sections."""
+    text = json.dumps(parts, sort_keys=True, default=to_jsonable_python)
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+@dataclass(frozen=True)
+class Store:
+    root: Path
+
+    @classmethod
+    def of(cls, project: Path) -> Self:
+        return cls(project / Path(os.environ.get("FACEPAD_STORE") or ".facepad/store").expanduser() / FORMAT)
+
+    @staticmethod
+    def entry(kind: str, *deciders: Any) -> str:
+        """The place, relative to the root, of the result that `deciders` decide."""
+        key = digest(*deciders)
+        return f"{kind}/{key[:2]}/{key}.npz"
+
+    def __truediv__(self, entry: str) -> Path:
+        return self.root / entry

@@ -1,0 +1,104 @@
+"""CSV tables: the pipeline's own, as typed records, and those that people save."""
+
+import csv
+import dataclasses
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from facepad.errors import FacepadError
+from facepad.store.files import write_text
+
+Record = TypeVar("Record")
+HEADER_WITHIN_LINES = 30
+# A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe comes first.
+_FORMULA = re.compile(r"'*[=+@\t\r-]")
+
+
+def _escape(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def _unescape(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def write_rows(path: Path, columns: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
+    """None becomes an empty cell."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows(map(_escape, row) for row in rows)
+    write_text(path, text.getvalue())
+
+
+def write_table(path: Path, kind: type[Any], records: Iterable[Any]) -> None:
+    """Writes dataclasses whose fields are str, int or float."""
+    columns = [field.name for field in dataclasses.fields(kind)]
+    write_rows(path, columns, ([getattr(record, column) for column in columns] for record in records))
+
+
+def read_table(path: Path, kind: type[Record]) -> list[Record]:
+    types: dict[str, Any] = {field.name: field.type for field in dataclasses.fields(kind)}  # type: ignore[arg-type]
+    try:
+        with path.open(encoding="utf-8", newline="") as file:
+            return [
+                kind(**{column: types[column](_unescape(cell)) for column, cell in row.items()})
+                for row in csv.DictReader(file)
+            ]
+    except FileNotFoundError:
+        raise FacepadError(f"{path} has not been built: run `dvc repro`") from None
+
+
+def word(text: str) -> str:
+    """`Screen photo` and `screen-photo` as `screen_photo`."""
+    return re.sub(r"[\s-]+", "_", text.strip().lower())
+
+
+def read_saved_rows(path: Path, required: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:
+    """Line numbers and rows of a CSV file as a person or a spreadsheet saved it.
+
+    The header is the first line that has every required column, and its separator is the file's.
+    """
+    try:
+        lines = io.StringIO(path.read_text(encoding="utf-8-sig")).readlines()
+    except UnicodeDecodeError:
+        raise FacepadError(f"{path} is not UTF-8 text: save it as 'CSV UTF-8'") from None
+    except OSError as error:
+        raise FacepadError(f"{path}: {error.strerror}") from None
+    start, separator, columns = _find_header(path, lines, required)
+    reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
+    try:
+        for cells in reader:
+            cells = [_unescape(cell.strip()) for cell in cells]
+            if not any(cells):
+                continue
+            line = start + reader.line_num
+            if any(cells[len(columns) :]):
+                raise FacepadError(
+                    f"{path}, line {line}: {len(cells)} cells under {len(columns)} columns; "
+                    f"put quotes round a value that contains {separator!r}"
+                )
+            yield line, dict(zip(columns, cells + [""] * len(columns), strict=False))
+    except csv.Error as error:
+        raise FacepadError(f"{path}, line {start + reader.line_num}: {error}") from None
+
+
+def _find_header(path: Path, lines: list[str], required: Sequence[str]) -> tuple[int, str, list[str]]:
+    missing = list(required)
+    for number, line in enumerate(lines[:HEADER_WITHIN_LINES], 1):
+        for separator in ",;\t":
+            cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), [])
+            columns = [word(cell) for cell in cells]
+            missing = min(missing, [name for name in required if name not in columns], key=len)
+            if not missing:
+                twice = sorted({name for name in columns if name and columns.count(name) > 1})
+                if twice:
+                    raise FacepadError(f"{path}, line {number}: more than one column is named '{twice[0]}'")
+                return number, separator, columns
+    raise FacepadError(
+        f"{path}: no header with the columns {', '.join(required)}, separated by commas, semicolons or tabs "
+        f"(missing: {', '.join(missing)})"
+    )

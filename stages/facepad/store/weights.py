@@ -1,0 +1,121 @@
+"""Pretrained weights: downloaded on first use into one folder, and checked by sha256."""
+
+import hashlib
+import os
+import subprocess
+import sys
+import tempfile
+import zipfile
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+from facepad.errors import FacepadError
+from facepad.store.files import atomically
+from facepad.store.hashes import sha256
+
+# The last release whose wheel holds the models. It is read as data: installed, it would force NumPy 1.
+MEDIAPIPE = "mediapipe==0.10.21"
+MEDIAPIPE_FILES = {
+    "face_detection_short_range.tflite": "bbff11cebd1eb27a1e004cae0b0e63ec8c551cbf34a4451148b4908b8db3eca8",
+    "face_detection_full_range_sparse.tflite": ("2c3728e6da56f21e21a320433396fb06d40d9088f2247c05e5635a688d45dfe1"),
+    "face_landmark.tflite": "1055cb9d4a9ca8b8c688902a3a5194311138ba256bcc94e336d8373a5f30c814",
+    "face_mesh_connections.py": "cc7171e44d0612db38720cb2fd2516c395992cdd7457efe341543be6f3c22d87",
+}
+# Revision and sha256. Any other timm model comes from its main branch.
+BACKBONES = {
+    "resnet18.a1_in1k": (
+        "491b427b45c94c7fb0e78b5474cc919aff584bbf",
+        "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
+    ),
+    "resnet50.a1_in1k": (
+        "767268603ca0cb0bfe326fa87277f19c419566ef",
+        "773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb",
+    ),
+    "mobilenetv3_small_100.lamb_in1k": (
+        "76b303ec28c466e9df37f4745dfb7aef20ab87ae",
+        "46d2c063b18125884c48937afa4c49e18128869e52e8db96df48bf0a4d7ff697",
+    ),
+}
+
+
+def folder() -> Path:
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("FACEPAD_WEIGHTS") or user_cache_path("facepad") / "weights").expanduser()
+
+
+@cache
+def mediapipe_file(name: str) -> Path:
+    return _fetch(name, MEDIAPIPE_FILES[name], _download_mediapipe)
+
+
+@cache
+def backbone_file(name: str) -> Path:
+    revision, expected = BACKBONES.get(name, ("main", None))
+    return _fetch(f"{name}.safetensors", expected, lambda scratch: _download_timm(name, revision, scratch))
+
+
+@cache
+def backbone_sha256(name: str) -> str:
+    """Known without a download, for the pinned ones."""
+    return BACKBONES[name][1] if name in BACKBONES else sha256(backbone_file(name))
+
+
+def _fetch(name: str, expected: str | None, download: Callable[[Path], None]) -> Path:
+    from filelock import FileLock
+
+    path = folder() / name
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder() / ".lock"), tempfile.TemporaryDirectory() as scratch:
+            if not path.exists():
+                download(Path(scratch))
+    if expected and sha256(path) != expected:
+        raise FacepadError(f"{path} is not the expected file: delete it, and it will be downloaded again")
+    return path
+
+
+def _keep(name: str, content: bytes, expected: str | None) -> None:
+    if expected and hashlib.sha256(content).hexdigest() != expected:
+        raise FacepadError(f"the download of {name} does not have the expected sha256")
+    with atomically(folder() / name) as partial:
+        partial.write_bytes(content)
+
+
+def _unreachable(what: str, cause: str) -> FacepadError:
+    return FacepadError(
+        f"could not download {what}: {cause}\n"
+        "Without a network, set FACEPAD_WEIGHTS to a copy of another machine's weights folder."
+    )
+
+
+def _download_mediapipe(scratch: Path) -> None:
+    # pip, so that the user's own package index is asked.
+    options = [
+        "--no-deps",
+        "--only-binary",
+        ":all:",
+        "--platform",
+        "manylinux_2_28_x86_64",
+        "--python-version",
+        "3.11",
+    ]
+    command = [sys.executable, "-m", "pip", "download", *options, "--dest", str(scratch), MEDIAPIPE]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode:
+        raise _unreachable(f"the face models ({MEDIAPIPE})", result.stderr.strip().rpartition("\n")[2])
+    with zipfile.ZipFile(next(scratch.glob("*.whl"))) as wheel:
+        members = {member.rpartition("/")[2]: member for member in wheel.namelist()}
+        for name, expected in MEDIAPIPE_FILES.items():
+            _keep(name, wheel.read(members[name]), expected)
+
+
+def _download_timm(name: str, revision: str, scratch: Path) -> None:
+    from huggingface_hub import hf_hub_download
+
+    try:
+        file = hf_hub_download(f"timm/{name}", "model.safetensors", revision=revision, local_dir=scratch)
+    except Exception as error:  # The hub's errors share no base class with those of its HTTP client.
+        raise _unreachable(f"the backbone timm/{name}", str(error).partition("\n")[0]) from None
+    _keep(f"{name}.safetensors", Path(file).read_bytes(), BACKBONES.get(name, (None, None))[1])
