@@ -52,9 +52,7 @@ def liu_sequence(
     By default it uses every core that the process may use. The result does not depend on `threads`.
     """
     parameters = Parameters(alpha, ratio, min_width, n_outer, n_inner, n_sor)
-    return _flows(
-        frames, parameters, _usable_cores() if threads is None else checked_count("threads", threads)
-    )
+    return _flows(frames, parameters, _usable_cores() if threads is None else checked_count("threads", threads))
 
 
 def _usable_cores() -> int:

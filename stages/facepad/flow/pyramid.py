@@ -61,9 +61,7 @@ class Pyramid:
         images = [planes.shape(level.height, colours, level.width) for level in levels]
         features = [planes.shape(level.height, feature_count(colours), level.width) for level in levels]
         scratch = planes.shape(3, 1, levels[0].width)
-        self._scratch, self._blurred, *arrays = planes.allocate(
-            [scratch, images[0], *images, *features, *features]
-        )
+        self._scratch, self._blurred, *arrays = planes.allocate([scratch, images[0], *images, *features, *features])
         count = len(levels)
         self._images, self.features, self.smoothed = arrays[:count], arrays[count:-count], arrays[-count:]
 

@@ -22,9 +22,7 @@ _KEPT_PIXELS = 800_000
 _kept = threading.local()
 
 
-def solve_pairs(
-    images: Iterable[Image], colours: int, parameters: Parameters, threads: int, out: Flow
-) -> None:
+def solve_pairs(images: Iterable[Image], colours: int, parameters: Parameters, threads: int, out: Flow) -> None:
     """Fill `out` (T - 1, H, W, 2) from T images (H, W, colours). Each pyramid is built once."""
     levels = plan_levels(out.shape[1], out.shape[2], parameters)
     threads = min(threads, len(out))

@@ -1,0 +1,1 @@
+"""Faces: detection, dense landmarks, tracks and views."""

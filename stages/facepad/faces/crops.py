@@ -1,0 +1,16 @@
+"""A view's pixels in its store entry: one PNG a frame, so that any frame can be read alone."""
+
+import cv2
+import numpy as np
+
+from facepad.frames.warping import Image
+from facepad.store.entries import Entry
+
+
+def add_crop(view: Entry, frame: int, crop: Image) -> None:
+    view.add_file(f"{frame}.png", cv2.imencode(".png", cv2.cvtColor(crop, cv2.COLOR_RGB2BGR))[1].tobytes())
+
+
+def read_crop(view: Entry, frame: int) -> Image:
+    """(size, size, 3) for one of the view's `frames`."""
+    return np.asarray(cv2.imdecode(np.frombuffer(view.file(f"{frame}.png"), np.uint8), cv2.IMREAD_COLOR_RGB))

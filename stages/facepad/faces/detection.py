@@ -1,0 +1,53 @@
+"""Finds faces with BlazeFace: the short-range model, then the full-range one for small faces."""
+
+from collections.abc import Iterator
+from functools import cache
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from facepad.faces.litert import Model
+from facepad.frames.warping import Image, Window, as_complex, cut
+
+# Each model's anchor grids: cells across, and anchors a cell.
+MODELS = {
+    "face_detection_short_range.tflite": ((16, 2), (8, 6)),
+    "face_detection_full_range_sparse.tflite": ((48, 1),),
+}
+
+
+@cache
+def _load(name: str) -> tuple[Model, NDArray[np.complex128]]:
+    anchors = []
+    for cells, repeats in MODELS[name]:
+        centres = (np.arange(cells) + 0.5) / cells - 0.5
+        anchors.append(np.repeat((centres[None, :] + 1j * centres[:, None]).ravel(), repeats))
+    return Model(name), np.concatenate(anchors)
+
+
+def detect(image: Image, min_score: float) -> Iterator[list[Window]]:
+    """Each model's faces in turn, as squares turned so that the eyes are level."""
+    height, width = image.shape[:2]
+    whole = Window(complex(width, height) / 2, max(width, height))
+    for name in MODELS:
+        model, anchors = _load(name)
+        pixels = cut(image, whole, model.size, cv2.BORDER_CONSTANT).astype(np.float32)
+        offsets, scores = model(pixels / np.float32(127.5) - np.float32(1))
+        found = np.flatnonzero(scores[:, 0] >= np.log(min_score / (1 - min_score)))
+        found = found[np.argsort(-scores[found, 0], kind="stable")]
+        # For each anchor: the box's centre, its size, then six key points, the eyes first.
+        points = as_complex(offsets[found].reshape(-1, 8, 2)) * whole.side / model.size
+        centres = whole.centre + anchors[found] * whole.side + points[:, 0]
+        sizes = np.maximum(points[:, 1].real, points[:, 1].imag)
+        yield _merge(centres, sizes * np.exp(1j * np.angle(points[:, 3] - points[:, 2])))
+
+
+def _merge(centres: NDArray[np.complex128], sides: NDArray[np.complex128]) -> list[Window]:
+    """Averages the anchors that see the same face. They come best first."""
+    faces = []
+    while len(centres):
+        same = np.abs(centres - centres[0]) <= np.abs(sides[0]) / 2
+        faces.append(Window(complex(centres[same].mean()), complex(sides[same].mean())))
+        centres, sides = centres[~same], sides[~same]
+    return faces

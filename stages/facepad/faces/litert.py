@@ -1,0 +1,23 @@
+"""Runs one of MediaPipe's models with LiteRT."""
+
+import numpy as np
+from ai_edge_litert.interpreter import Interpreter
+from numpy.typing import NDArray
+
+from facepad.store.weights import mediapipe_file
+
+
+class Model:
+    def __init__(self, name: str) -> None:
+        self._interpreter = Interpreter(model_content=mediapipe_file(name).read_bytes(), num_threads=1)
+        self._interpreter.allocate_tensors()
+        (details,) = self._interpreter.get_input_details()
+        self.size = int(details["shape"][1])
+        self._input = details["index"]
+        self._outputs = [output["index"] for output in self._interpreter.get_output_details()]
+
+    def __call__(self, image: NDArray[np.float32]) -> list[NDArray[np.float32]]:
+        """The outputs for one (size, size, 3) image."""
+        self._interpreter.set_tensor(self._input, image[None])
+        self._interpreter.invoke()
+        return [self._interpreter.get_tensor(index)[0] for index in self._outputs]

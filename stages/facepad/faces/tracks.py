@@ -1,0 +1,43 @@
+"""A track: one face's dense landmarks through a video."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facepad.store.entries import read_entry, write_entry
+
+POINTS = 468
+OUTER_EYES = (33, 263)
+
+
+@dataclass(frozen=True)
+class Track:
+    times: NDArray[np.float64]
+    """(frames,) seconds."""
+    landmarks: NDArray[np.float32]
+    """(frames, 468, 2) pixels of the displayed frame, NaN without a face."""
+    width: int
+    height: int
+
+    @property
+    def frames(self) -> NDArray[np.intp]:
+        """The frames with a face."""
+        return np.flatnonzero(np.isfinite(self.landmarks[:, 0, 0]))
+
+    def runs(self) -> list[NDArray[np.intp]]:
+        """The frames with a face, split wherever it was lost."""
+        frames = self.frames
+        return np.split(frames, np.flatnonzero(np.diff(frames) > 1) + 1) if len(frames) else []
+
+    def save(self, path: Path) -> None:
+        with write_entry(path) as entry:
+            size = np.array([self.width, self.height])
+            entry.add_arrays(frames=self.frames, times=self.times, landmarks=self.landmarks, size=size)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with read_entry(path) as entry:
+            return cls(entry.array("times"), entry.array("landmarks"), *entry.array("size").tolist())

@@ -1,0 +1,1 @@
+"""Frames: decoding, sampling in time and resampling in space."""

@@ -1,0 +1,68 @@
+"""Cuts a turned and scaled square out of a frame, without aliasing."""
+
+import math
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Image = NDArray[np.uint8]
+"""(H, W, 3) RGB."""
+Points = NDArray[np.floating[Any]]
+"""(..., 2) as x, y in pixels from the top left corner, so the first pixel's centre is (0.5, 0.5)."""
+
+
+class Window(NamedTuple):
+    """A square in a frame. Points are complex numbers, x + iy."""
+
+    centre: complex
+    side: complex
+    """From its top left to its top right corner: length and turn in one."""
+
+    def to_frame(self, points: Points) -> Points:
+        """From the window's own coordinates, 0 to 1."""
+        return as_points(self.centre + self.side * (as_complex(points) - (0.5 + 0.5j)))
+
+
+def as_complex(points: Points) -> NDArray[np.complex128]:
+    return points[..., 0].astype(np.float64) + 1j * points[..., 1]
+
+
+def as_points(numbers: NDArray[np.complex128]) -> Points:
+    return np.stack([numbers.real, numbers.imag], axis=-1)
+
+
+def cut(image: Image, window: Window, size: int, border: int = cv2.BORDER_REPLICATE) -> Image:
+    """The window as (size, size, 3).
+
+    The blur grows smoothly with the reduction, so it neither flickers nor tells the camera's resolution.
+    """
+    step = window.side / size
+    variance = max(abs(step) ** 2 - 1, 0) / 4
+    # Each halving blurs by a variance of 1 in its own input's pixels.
+    halvings = int(math.log(3 * variance + 1, 4))
+    scale = 2**halvings
+    sigma = math.sqrt(max(variance - (scale**2 - 1) / 3, 0)) / scale
+
+    reach = (abs(window.side.real) + abs(window.side.imag)) / 2 + 4 * abs(step) + 2
+    left, right = _span(window.centre.real, reach, image.shape[1], scale)
+    top, bottom = _span(window.centre.imag, reach, image.shape[0], scale)
+    region: Any = image[top:bottom, left:right]
+    for _ in range(halvings):
+        region = cv2.pyrDown(region)
+    if sigma > 0.2:
+        region = cv2.GaussianBlur(region, (0, 0), sigma)
+
+    # OpenCV puts pixel centres on whole numbers.
+    first = (window.centre + step * (1 + 1j) * (1 - size) / 2 - complex(left + 0.5, top + 0.5)) / scale
+    step /= scale
+    matrix = np.array([[step.real, -step.imag, first.real], [step.imag, step.real, first.imag]])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return np.asarray(cv2.warpAffine(region, matrix, (size, size), flags=flags, borderMode=border))
+
+
+def _span(centre: float, reach: float, extent: int, grid: int) -> tuple[int, int]:
+    """Starts on the pyramid's grid, which therefore stays put as the window moves."""
+    start = min(max(int(centre - reach), 0), extent - 1) // grid * grid
+    return start, min(max(int(centre + reach) + 1, start + 1), extent)
