@@ -1,0 +1,1 @@
+"""Datasets, and the splits that protocols make of them."""

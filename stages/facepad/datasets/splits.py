@@ -1,0 +1,99 @@
+"""Deals a protocol's videos into train, holdout, dev and test, so that nobody is in two of them."""
+
+from collections import defaultdict
+
+from facepad.datasets.videos import ATTACK, BONA_FIDE, SPLITS, Video
+from facepad.errors import FacepadError, refuse
+from facepad.params.schema import Protocol, Splits
+from facepad.store.keys import digest
+
+
+def assign_splits(name: str, protocol: Protocol, videos: list[Video], params: Splits) -> dict[Video, str]:
+    videos = [video for video in videos if video.dataset in protocol.train + protocol.test]
+    people = _people(videos)
+    splits: dict[Video, str] = {}
+    dealt: dict[str, str] = {}
+    for dataset in sorted({*protocol.train, *protocol.test}):
+        own = [video for video in videos if video.dataset == dataset]
+        if dataset not in protocol.train:
+            # As in SSDG, a target gives its train and test videos, and dev comes from the sources alone.
+            splits |= {video: "test" for video in own if video.split != "dev"}
+            continue
+        wanted = SPLITS[1:] if dataset in protocol.test else SPLITS[1:-1]
+        splits |= {video: video.split for video in own if video.split in wanted}
+        pool: dict[str, list[Video]] = defaultdict(list)
+        for video in own:
+            if video.split not in wanted:
+                pool[people[video]].append(video)
+        official = {video.split for video in own}
+        shares = {split: getattr(params, split) for split in wanted if split not in official}
+        if len(pool) <= len(shares):
+            raise FacepadError(
+                f"Protocol {name}: dataset {dataset} has {len(pool)} distinct subjects to share between "
+                f"train, {', '.join(shares)}; it needs at least {len(shares) + 1}"
+            )
+        for stratum in _strata(pool, len(shares) + 1):
+            dealt = _deal({person: pool[person] for person in stratum}, shares, params.seed) | dealt
+        splits |= {video: dealt[person] for person, theirs in pool.items() for video in theirs}
+    _check(name, splits, people)
+    return splits
+
+
+def _people(videos: list[Video]) -> dict[Video, str]:
+    """Subjects are one person if they share a file's content, or one was simulated from the other."""
+    parents: dict[str, str] = {}
+
+    def root(node: str) -> str:
+        while (parent := parents.setdefault(node, node)) != node:
+            parents[node] = parents[parent]
+            node = parents[node]
+        return node
+
+    # A space sorts first, so a person is named for a subject, not for a hash that changes with the files.
+    subjects = {video: f" {video.dataset}/{video.subject.casefold()}" for video in videos}
+    for video, subject in subjects.items():
+        for content in filter(None, (video.sha256, video.simulated_from)):
+            first, second = sorted((root(subject), root(content)))
+            parents[second] = first
+    return {video: root(subject) for video, subject in subjects.items()}
+
+
+def _strata(pool: dict[str, list[Video]], least: int) -> list[list[str]]:
+    """People grouped by the labels that they have. A group too small for every split joins the largest."""
+    groups: dict[frozenset[str], list[str]] = defaultdict(list)
+    for person in sorted(pool):
+        groups[frozenset(video.label for video in pool[person])].append(person)
+    largest, *others = sorted(groups.values(), key=len, reverse=True)
+    leftover = [person for group in others if len(group) < least for person in group]
+    return [largest + leftover, *(group for group in others if len(group) >= least)]
+
+
+def _deal(pool: dict[str, list[Video]], shares: dict[str, float], seed: int) -> dict[str, str]:
+    """Lines people up by domain, shuffled within it, and spreads each split's places evenly along the line."""
+    counts = {split: max(1, round(share * len(pool))) for split, share in shares.items()}
+    while sum(counts.values()) >= len(pool):
+        counts[max(counts, key=counts.__getitem__)] -= 1
+    counts["train"] = len(pool) - sum(counts.values())
+    places = sorted(((index + 0.5) / count, split) for split, count in counts.items() for index in range(count))
+    line = sorted(pool, key=lambda person: (sorted({v.domain for v in pool[person]}), digest(seed, person)))
+    return {person: split for person, (_, split) in zip(line, places, strict=True)}
+
+
+def _check(name: str, splits: dict[Video, str], people: dict[Video, str]) -> None:
+    seen: dict[str, dict[str, Video]] = defaultdict(dict)
+    for video, split in splits.items():
+        seen[people[video]].setdefault(split, video)
+    refuse(
+        f"Protocol {name} would leak. These share a subject, a file's content or a simulated clip's source; "
+        "keep each person on one side, or drop files with `exclude:`",
+        [
+            " and ".join(f"{video.name} (subject {video.subject}, {split})" for split, video in places.items())
+            for places in seen.values()
+            if len(places) > 1
+        ],
+    )
+    present = {(split, video.label) for video, split in splits.items()}
+    refuse(
+        f"Protocol {name} needs both labels in every split. Add subjects who have them, or give a split column:",
+        [f"{s} has no {label} video" for s in SPLITS for label in (BONA_FIDE, ATTACK) if (s, label) not in present],
+    )

@@ -1,0 +1,42 @@
+"""A video of a dataset, and the classes that a task gives it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from facepad.params.schema import Movement
+
+BONA_FIDE = "bona_fide"
+ATTACK = "attack"
+UNKNOWN_ATTACK = "unknown"
+SPLITS = ("train", "holdout", "dev", "test")
+
+Task = Literal["spoofing", "movement"]
+
+
+@dataclass(frozen=True)
+class Video:
+    dataset: str
+    path: str
+    """Relative to the dataset's folder, with forward slashes."""
+    subject: str
+    label: str
+    attack: str = ""
+    domain: str = ""
+    split: str = ""
+    """The dataset's own, if it has any."""
+    simulated_from: str = ""
+    """For a simulated clip, its source's sha256, or the name of a demo subject."""
+    sha256: str = ""
+
+    @property
+    def name(self) -> str:
+        return f"{self.dataset}/{self.path}"
+
+
+def is_positive(video: Video, task: Task, movement: Movement) -> bool | None:
+    """Whether the video is in the class that scores high, or None if the task leaves it out."""
+    if video.label == BONA_FIDE:
+        return True
+    if task == "spoofing" or video.attack in movement.abnormal:
+        return False
+    return True if video.attack in movement.normal else None
