@@ -1,0 +1,1 @@
+"""Simulated bona fide and attack clips."""

@@ -1,0 +1,60 @@
+"""A scene: a live, moving face in the middle of a square canvas, before any medium or camera."""
+
+from collections.abc import Callable
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from facepad.errors import FacepadError
+from facepad.faces.mesh import square_round
+from facepad.faces.tracking import Tracker, track_face
+from facepad.frames.decoding import decode
+from facepad.frames.warping import Image, Window, cut
+from facepad.params.schema import Extract
+from facepad.simulation.puppet import Puppet
+from facepad.simulation.randomness import Signal
+
+CANVAS = 448
+FACE = 150
+MIN_LIVE_SECONDS = 0.4
+
+Actor = Callable[[Signal, np.random.Generator], list[Image]]
+"""Gives a scene's (448, 448, 3) frames for the times asked, or for as many as it can."""
+
+
+def _canvas_round(face: Window) -> Window:
+    return Window(face.centre, face.side * CANVAS / FACE)
+
+
+def puppet_of(portrait: Image) -> Puppet:
+    mesh = Tracker(Extract())(portrait)
+    if mesh is not None:
+        portrait = cut(portrait, _canvas_round(square_round(mesh)), CANVAS)
+        mesh = Tracker(Extract())(portrait)
+    if mesh is None or abs(square_round(mesh).centre - CANVAS * (0.5 + 0.5j)) > FACE / 10:
+        raise FacepadError("has no face to simulate from")
+    return Puppet(portrait, mesh)
+
+
+def actor_of(source: Path) -> Actor:
+    """A portrait is animated; a video plays a stretch in which its face is never lost."""
+    track = track_face(source, Extract())
+    if len(track.times) == 1:
+        return puppet_of(next(decode(source)).image()).perform
+    run = max(track.runs(), key=len, default=None)
+    if run is None or track.times[run[-1]] - track.times[run[0]] < MIN_LIVE_SECONDS:
+        raise FacepadError(f"never shows a face for {MIN_LIVE_SECONDS} s on end")
+    clock = track.times[run] - track.times[run[0]]
+
+    def play(times: Signal, rng: np.random.Generator) -> list[Image]:
+        moments = times[times <= clock[-1]] + rng.uniform(0, max(clock[-1] - times[-1], 0))
+        chosen = np.rint(np.interp(moments, clock, run)).astype(int).tolist()
+        # One window for the whole stretch, so that the head keeps its own motion.
+        window = _canvas_round(square_round(track.landmarks[chosen].mean(axis=0)))
+        frames = enumerate(islice(decode(source), chosen[-1] + 1))
+        wanted = set(chosen)
+        canvases = {index: cut(frame.image(), window, CANVAS) for index, frame in frames if index in wanted}
+        return [canvases[index] for index in chosen]
+
+    return play
