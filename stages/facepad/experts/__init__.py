@@ -1,0 +1,1 @@
+"""Level 0: the methods that learn from videos."""

@@ -1,0 +1,81 @@
+"""Batches of examples for training and scoring."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch.utils.data import DataLoader, Dataset, Sampler
+
+from facepad.experts.readers import Reader
+from facepad.frames.sampling import subsample
+
+MAX_WORKERS = 12
+
+
+class Draw(NamedTuple):
+    example: int
+    seed: tuple[int, ...] | None = None
+
+
+class Examples(Dataset[tuple[NDArray[Any], int]]):
+    """Every example of some videos, or at most `limit` of each, evenly spread. Items are (input, video)."""
+
+    def __init__(self, reader: Reader, paths: Sequence[Path], limit: int | None = None) -> None:
+        self.reader, self.paths = reader, paths
+        chosen = [np.array(reader.frames(path)) for path in paths]
+        if limit is not None:
+            chosen = [frames[subsample(len(frames), min(limit, len(frames)), None)] for frames in chosen]
+        self.videos = np.repeat(np.arange(len(paths)), [len(frames) for frames in chosen])
+        self.frames = np.concatenate(chosen)
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    def __getitem__(self, draw: Draw) -> tuple[NDArray[Any], int]:
+        video = int(self.videos[draw.example])
+        rng = None if draw.seed is None else np.random.default_rng(draw.seed)
+        return self.reader.read(self.paths[video], int(self.frames[draw.example]), rng), video
+
+
+class BalancedDraws(Sampler[Draw]):
+    """An epoch: the two classes in turn, each shuffled. It depends on the seed and the epoch alone."""
+
+    def __init__(self, targets: NDArray[np.bool_], size: int, seed: int) -> None:
+        self._classes = [np.flatnonzero(targets), np.flatnonzero(~targets)]
+        self._size, self._seed, self._epoch = size, seed, 0
+
+    def set_epoch(self, epoch: int) -> None:
+        self._epoch = epoch
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __iter__(self) -> Iterator[Draw]:
+        rng = np.random.default_rng((self._seed, self._epoch))
+        orders = [
+            np.concatenate([rng.permutation(members) for _ in range(self._size // len(members) + 1)])
+            for members in self._classes
+        ]
+        for index in range(self._size):
+            yield Draw(int(orders[index % 2][index // 2]), (self._seed, self._epoch, index + 1))
+
+
+def batches(
+    examples: Examples, size: int, device: torch.device, draws: Sampler[Draw] | Sequence[Draw] | None = None
+) -> DataLoader[Any]:
+    """In order, unless `draws` says otherwise. The batches do not depend on the number of workers."""
+    # On a CPU, reading is a small part of a step, and workers would take cores from the network.
+    workers = min(torch.get_num_threads() - 1, MAX_WORKERS) if device.type == "cuda" else 0
+    return DataLoader(
+        examples,
+        size,
+        sampler=[Draw(index) for index in range(len(examples))] if draws is None else draws,
+        num_workers=workers,
+        persistent_workers=workers > 0,
+        pin_memory=device.type == "cuda",
+        # Its own, or starting the workers would draw from the network's random numbers.
+        generator=torch.Generator(),
+    )

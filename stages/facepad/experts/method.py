@@ -1,0 +1,29 @@
+"""What every method has: its paper's settings as defaults, and a quick recipe that departs from them."""
+
+from typing import Any, ClassVar, Self
+
+from facepad.params.schema import Recipe
+from facepad.params.section import Section, flatten
+
+
+class Method(Section):
+    QUICK: ClassVar[dict[str, Any]] = {}
+
+    @classmethod
+    def resolve(cls, name: str, recipe: Recipe, given: dict[str, Any] | None) -> Self:
+        """The paper's settings, under the recipe's, under those given in params.yaml."""
+        settings = cls().model_dump()
+        for layer in (cls.QUICK if recipe == "quick" else {}, given or {}):
+            settings = _merged(settings, layer)
+        return cls.parse(settings, "methods", name)
+
+    def departures(self) -> dict[str, Any]:
+        """The settings that are not the paper's."""
+        paper = flatten(type(self)().model_dump())
+        return {name: value for name, value in flatten(self.model_dump()).items() if value != paper[name]}
+
+
+def _merged(base: Any, changes: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(changes, dict)):
+        return changes
+    return base | {name: _merged(base.get(name), value) for name, value in changes.items()}

@@ -1,0 +1,36 @@
+"""A method's scores, without labels: one for each frame, or for each clip if it scores whole clips."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facepad.store.entries import read_entry, write_entry
+
+
+@dataclass(frozen=True)
+class Outputs:
+    sha256: NDArray[np.str_]
+    """(videos,) those that could be scored."""
+    videos: NDArray[np.int64]
+    """(rows,) positions in `sha256`."""
+    frames: NDArray[np.int64]
+    """(rows,) -1 for a whole clip."""
+    scores: NDArray[np.float64]
+    """(rows,) an expert's is its probability of bona fide."""
+
+    def by_video(self) -> dict[str, float]:
+        """Each video's mean score."""
+        means = np.bincount(self.videos, self.scores) / np.bincount(self.videos)
+        return dict(zip(self.sha256.tolist(), means.tolist(), strict=True))
+
+    def save(self, path: Path) -> None:
+        with write_entry(path) as entry:
+            entry.add_arrays(**vars(self))
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with read_entry(path) as entry:
+            return cls(**{name: entry.array(name) for name in cls.__dataclass_fields__})

@@ -1,0 +1,1 @@
+"""Level 1: the methods that combine experts."""

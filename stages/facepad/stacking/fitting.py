@@ -1,0 +1,21 @@
+"""Fits a level-1 method on holdout, and scores every video that all its experts scored."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+from facepad.experts.outputs import Outputs
+from facepad.stacking.stackers import Stacker
+from facepad.store.entries import write_entry
+
+
+def fit_and_score(method: Stacker, experts: dict[str, Path], holdout: dict[str, bool], model: Path, out: Path) -> None:
+    outputs = {name: Outputs.load(path) for name, path in experts.items()}
+    fitted = method.fit(outputs, holdout)
+    with write_entry(model) as entry:
+        entry.add_file("model.json", json.dumps({"experts": list(experts)} | fitted, indent=1).encode())
+    means = {name: output.by_video() for name, output in outputs.items()}
+    videos = sorted(set.intersection(*map(set, means.values())))
+    scores = [method.combine(fitted, {name: mean[video] for name, mean in means.items()}) for video in videos]
+    Outputs(np.array(videos), np.arange(len(videos)), np.full(len(videos), -1), np.array(scores)).save(out)
