@@ -1,0 +1,1 @@
+"""Score files, and the metrics computed from them."""
