@@ -1,0 +1,52 @@
+# The experiment. Only datasets, protocols and methods are required; the other values are the defaults.
+datasets:
+  demo: {kind: demo}
+protocols:
+  demo: {train: [demo], test: [demo]}
+recipe: quick  # paper: each method's own defaults; quick: minutes on a CPU
+methods:  # any setting of a method goes in its braces, such as gcn: {epochs: 20}
+  photo_expert: {}
+  video_expert: {}
+  binary_cnn: {}
+  gcn: {}
+  flow_3dcnn: {}
+  stack: {experts: [photo_expert, video_expert]}
+  and_rule: {experts: [photo_expert, video_expert]}
+seeds: [0]
+exclude: []  # DATASET/PATH of each file to drop
+simulate:  # the demo's clips
+  subjects: 32
+  domains: 1
+  seconds: 2.0
+  fps: 15
+  seed: 0
+splits:  # shares of the subjects, where a dataset has no such split of its own
+  holdout: 0.15
+  dev: 0.15
+  test: 0.25
+  seed: 0
+movement:
+  normal: [replay]
+  abnormal: [print, screen_photo, mask]
+extract:
+  min_detection: 0.5
+  presence_to_find: 8.0
+  presence_to_keep: 0.0
+align:
+  smoothing: 0.1  # seconds
+flow:
+  alpha: 0.012
+  ratio: 0.75
+  min_width: 20
+  n_outer: 7
+  n_inner: 1
+  n_sor: 30
+train:
+  accelerator: auto
+  precision: auto
+evaluate:
+  criterion: eer
+  apcer: 0.01
+  resamples: 1000
+publish:
+  experiment: facepad

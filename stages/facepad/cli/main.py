@@ -1,0 +1,162 @@
+"""The `facepad` command. Each command imports what it needs, so that `--help` answers at once."""
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from facepad.errors import FacepadError
+
+app = typer.Typer(
+    help="Reproducible face anti-spoofing experiments. In a project, `dvc repro` rebuilds what is out of date.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+@app.command()
+def init(
+    folder: Annotated[Path, Argument(metavar="DIR")],
+    dataset: Annotated[
+        list[str] | None, Option(metavar="NAME=KIND:PATH", help="Repeat for several. Without one: the demo.")
+    ] = None,
+    test: Annotated[str | None, Option(metavar="NAME", help="Test only on this one of several datasets.")] = None,
+    recipe: Annotated[
+        Literal["quick", "paper"] | None, Option(help="By default paper with a dataset, quick for the demo.")
+    ] = None,
+    method: Annotated[list[str] | None, Option(metavar="M", help="Repeat for several. By default all.")] = None,
+) -> None:
+    """Make a Git and DVC project that is ready for `dvc repro`."""
+    from facepad.cli.init import init_project
+
+    init_project(folder, dataset or [], test, recipe, method or [])
+    print(f"Made {folder}. With facepad's environment active, run `dvc repro` in it.")
+
+
+@app.command()
+def simulate(
+    sources: Annotated[list[Path], Argument(metavar="SOURCE...", help="Manifests, folders, videos or portraits.")],
+    out: Annotated[Path, Argument(metavar="OUT", help="Gets the clips and manifest.csv.")],
+    domains: Annotated[int, Option(help="How many of the four domains each source is filmed under.")] = 4,
+    seconds: Annotated[float, Option(help="Length of a clip.")] = 2.0,
+    fps: Annotated[int, Option(help="Frames a second.")] = 15,
+    seed: int = 0,
+) -> None:
+    """Render bona fide, print, screen-photo and replay clips from live videos or portraits."""
+    from facepad.params.schema import Filming
+    from facepad.simulation import dataset
+
+    params = Filming.parse({"domains": domains, "seconds": seconds, "fps": fps, "seed": seed}, source="options")
+    dataset.simulate(sources, out, params, print)
+
+
+@app.command()
+def inspect(
+    file: Annotated[Path, Argument(help="A video, a still image or a folder of frames.")],
+    as_json: AsJson = False,
+    landmarks: Annotated[
+        Path | None, Option(metavar="OUT.npy", help="Save (frames, 468, 2) pixels, NaN without a face.")
+    ] = None,
+    picture: Annotated[Path | None, Option(metavar="OUT.png", help="Draw a frame's landmarks and views.")] = None,
+) -> None:
+    """Show what the pipeline sees in one file."""
+    import numpy as np
+
+    from facepad.experts.cnn import BinaryCnn
+    from facepad.experts.flow_3dcnn import Flow3dCnn
+    from facepad.faces.picture import draw
+    from facepad.faces.tracking import track_face
+    from facepad.params.schema import Extract
+    from facepad.store.files import atomically
+
+    if any(out and out.resolve() == file.resolve() for out in (landmarks, picture)):
+        raise FacepadError(f"that would overwrite {file}")
+    try:
+        track = track_face(file, Extract())
+    except FacepadError as error:
+        raise FacepadError(f"{file}: {error}") from None
+    if landmarks:
+        with atomically(landmarks) as partial, partial.open("wb") as saved:
+            np.save(saved, track.landmarks)
+    if picture:
+        draw(file, track, [BinaryCnn().view, Flow3dCnn().view], picture)
+    facts = {"frames": len(track.times), "width": track.width, "height": track.height}
+    facts["frames_with_face"] = len(track.frames)
+    print(json.dumps(facts) if as_json else "\n".join(f"{name:17}{value}" for name, value in facts.items()))
+
+
+@app.command()
+def score(
+    dev: Annotated[Path, Argument(metavar="DEV.csv", help="Chooses the threshold.")],
+    test: Annotated[Path, Argument(metavar="TEST.csv", help="Is measured at it.")],
+    as_json: AsJson = False,
+    criterion: Annotated[
+        Literal["eer", "min_hter", "apcer", "pooled_apcer"], Option(help="How dev chooses the threshold.")
+    ] = "eer",
+    apcer: Annotated[float, Option(help="The most that the two APCER criteria accept on dev.")] = 0.01,
+) -> None:
+    """Compute the metrics from two score files with the columns is_bonafide, attack_type and score."""
+    from dataclasses import asdict
+
+    from facepad.evaluation.metrics import measure
+    from facepad.evaluation.rows import RATES
+    from facepad.evaluation.scores import read_scores
+    from facepad.params.schema import Evaluate
+
+    params = Evaluate.parse({"criterion": criterion, "apcer": apcer}, source="options")
+    metrics = measure(read_scores(dev), read_scores(test), params.criterion, params.apcer)
+    if as_json:
+        print(json.dumps(asdict(metrics)))
+        return
+    print(
+        f"{metrics.bona_fide} bona fide, {metrics.attacks} attacks, {metrics.failures_to_acquire} failures to acquire"
+    )
+    print(f"Threshold from dev: {metrics.threshold:.6g}")
+    rates = {rate.upper().replace("DEV_", "Dev "): getattr(metrics, rate) for rate in RATES}
+    for name, rate in (rates | {f"APCER of {a}": rate for a, rate in metrics.apcer_by_attack.items()}).items():
+        print(f"{rate:8.2%}  {name}")
+
+
+@app.command(hidden=True)
+def check() -> None:
+    """The first DVC stage."""
+    from facepad.pipeline import stages
+    from facepad.pipeline.project import Project
+
+    stages.check(Project())
+
+
+@app.command(hidden=True)
+def job(file: Path, receipt: Path) -> None:
+    """Run one shard of a stage."""
+    from facepad.cli.jobs import run_job
+
+    os.environ["OPENCV_FOR_THREADS_NUM"] = "1"  # Jobs run side by side, one a core.
+    run_job(file, receipt)
+
+
+@app.command(hidden=True)
+def finish(stage: str, receipts: Annotated[list[Path] | None, Argument()] = None) -> None:
+    """Write a stage's outputs, once its jobs have succeeded."""
+    from facepad.cli.jobs import require_success
+    from facepad.pipeline import stages
+    from facepad.pipeline.project import Project
+
+    require_success(stage, receipts or [])
+    project = Project()
+    stages.STAGES[stage].finish(project)
+    stages.note_presence(project, stage)
+
+
+def main() -> None:
+    try:
+        app()
+    except (FacepadError, OSError) as error:
+        sys.exit(f"error: {error}")

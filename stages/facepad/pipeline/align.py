@@ -1,0 +1,48 @@
+"""The align stage: for each video, every view that the chosen methods read."""
+
+from typing import Any
+
+from facepad.methods import resolve_experts
+from facepad.params.schema import FlowView, View
+from facepad.pipeline import extract
+from facepad.pipeline.index import read_files
+from facepad.pipeline.project import Project
+from facepad.pipeline.stored import TRACK, Places, read_stored, write_stored
+from facepad.pipeline.work import Call, Work
+from facepad.store.keys import digest
+
+MODULE = "facepad.faces.views"
+TABLE = "views.csv"
+
+
+def _views(project: Project) -> list[View]:
+    inputs = [expert.reads for expert in resolve_experts(project.params).values()]
+    views = {wanted.view if isinstance(wanted, FlowView) else wanted for wanted in inputs if wanted}
+    return sorted(views, key=lambda view: view.name)
+
+
+def settings(project: Project) -> dict[str, Any]:
+    return {"align": project.params.align, "views": _views(project), "made_by": project.code.behind(MODULE)}
+
+
+def _survey(project: Project) -> tuple[list[Work], Places]:
+    params, made_by = project.params.align, project.code.behind(MODULE)
+    shared = {view: digest(params, made_by, view) for view in _views(project)}
+    tracks = read_stored(project, extract.TABLE)
+    works, places = [], {}
+    for sha256, (video, file) in read_files(project).items():
+        track, cuts = tracks[sha256, TRACK], {}
+        for view, key in shared.items():
+            entry = places[sha256, view.name] = project.store.entry("views", key, sha256, track.sha256)
+            cuts[view] = project.store / entry
+        call = Call(MODULE, "cut_views", (file, project.store / track.entry, cuts, params), list(cuts.values()))
+        works.append(Work(video.name, [call]))
+    return works, places
+
+
+def plan(project: Project) -> list[Work]:
+    return _survey(project)[0]
+
+
+def finish(project: Project) -> None:
+    write_stored(project, TABLE, _survey(project)[1])

@@ -1,0 +1,47 @@
+"""The flow stage: for each video, the flow that the chosen methods read."""
+
+from typing import Any
+
+from facepad.methods import resolve_experts
+from facepad.params.schema import FlowView
+from facepad.pipeline import align
+from facepad.pipeline.index import read_files
+from facepad.pipeline.project import Project
+from facepad.pipeline.stored import Places, read_stored, write_stored
+from facepad.pipeline.work import Call, Work
+from facepad.store.keys import digest
+
+MODULE = "facepad.flow.clips"
+TABLE = "flows.csv"
+
+
+def _flows(project: Project) -> list[FlowView]:
+    inputs = {expert.reads for expert in resolve_experts(project.params).values()}
+    return sorted((wanted for wanted in inputs if isinstance(wanted, FlowView)), key=lambda flow: flow.name)
+
+
+def settings(project: Project) -> dict[str, Any]:
+    return {"flow": project.params.flow, "flows": _flows(project), "made_by": project.code.behind(MODULE)}
+
+
+def _survey(project: Project) -> tuple[list[Work], Places]:
+    params, made_by = project.params.flow, project.code.behind(MODULE)
+    shared = {flow: digest(params, made_by, flow) for flow in _flows(project)}
+    views = read_stored(project, align.TABLE)
+    works, places = [], {}
+    for sha256, (video, _) in read_files(project).items():
+        for flow, key in shared.items():
+            view = views[sha256, flow.view.name]
+            entry = places[sha256, flow.name] = project.store.entry("flow", key, view.sha256)
+            out = project.store / entry
+            call = Call(MODULE, "compute_flow", (project.store / view.entry, flow, params, out), [out])
+            works.append(Work(video.name, [call]))
+    return works, places
+
+
+def plan(project: Project) -> list[Work]:
+    return _survey(project)[0]
+
+
+def finish(project: Project) -> None:
+    write_stored(project, TABLE, _survey(project)[1])

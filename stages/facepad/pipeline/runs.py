@@ -1,0 +1,83 @@
+"""A run is one method on one protocol with one seed. The train and stack stages both leave runs."""
+
+import shutil
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from facepad.datasets.videos import SPLITS, Task, is_positive
+from facepad.params.schema import MOVEMENT_SUFFIX
+from facepad.pipeline.index import Splits, read_splits
+from facepad.pipeline.project import Project
+from facepad.store.keys import digest
+from facepad.store.tables import read_table, write_table
+
+EXPERTS = "experts"
+STACKS = "stacks"
+OUTPUTS = "outputs.npz"
+SCORED = SPLITS[1:]
+
+
+@dataclass(frozen=True)
+class Run:
+    protocol: str
+    method: str
+    seed: int
+    model: str = ""
+    """The store's entries of the model and of its outputs. Empty where the method cannot apply."""
+    outputs: str = ""
+    note: str = ""
+
+    @property
+    def name(self) -> str:
+        return f"{self.protocol}/{self.method}/seed{self.seed}"
+
+    @property
+    def task(self) -> Task:
+        return "movement" if self.protocol.endswith(MOVEMENT_SUFFIX) else "spoofing"
+
+    @property
+    def base_protocol(self) -> str:
+        return self.protocol.removesuffix(MOVEMENT_SUFFIX)
+
+    @property
+    def fitted(self) -> "Run":
+        """The run whose folder holds the model: a movement protocol shares its own protocol's."""
+        return replace(self, protocol=self.base_protocol)
+
+
+def write_runs(project: Project, level: str, runs: list[Run]) -> None:
+    """Copies each model out of the store, and joins its outputs with the labels into score files."""
+    from facepad.evaluation.scores import write_scores
+    from facepad.experts.outputs import Outputs
+    from facepad.store.entries import read_entry
+
+    protocols = read_splits(project)
+    for run in runs:
+        if not run.model:
+            continue
+        folder = project.results / level / run.name
+        scores = Outputs.load(project.store / run.outputs).by_video()
+        if run == run.fitted:
+            with read_entry(project.store / run.model) as model:
+                model.unpack(folder)
+            shutil.copyfile(project.store / run.outputs, folder / OUTPUTS)
+        for split in SCORED:
+            videos = sorted(protocols[run.base_protocol][split], key=lambda video: video.name)
+            classes = ((video, is_positive(video, run.task, project.params.movement)) for video in videos)
+            rows = [(video, kind, scores.get(video.sha256)) for video, kind in classes if kind is not None]
+            write_scores(folder / f"{split}.csv", rows)
+    write_table(project.results / level / "runs.csv", Run, runs)
+
+
+def read_runs(project: Project, *levels: str) -> dict[Run, Path]:
+    """Each run, and its folder."""
+    return {
+        run: project.results / level / run.name
+        for level in levels
+        for run in read_table(project.results / level / "runs.csv", Run)
+    }
+
+
+def videos_digest(splits: Splits) -> str:
+    """Identifies a list of videos by content, with their labels and splits."""
+    return digest({split: [(v.sha256, v.label, v.attack) for v in videos] for split, videos in splits.items()})

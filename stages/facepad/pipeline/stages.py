@@ -1,0 +1,44 @@
+"""The stages in order, and the check that tells DVC what it cannot see for itself.
+
+Each stage's module has `settings`, which is all that decides its outputs besides earlier stages', and `finish`,
+which writes them. One that fills the store has `plan`, and one that leaves its results there has `TABLE`.
+"""
+
+from pydantic_core import to_jsonable_python
+
+from facepad.pipeline import align, evaluate, extract, flow, index, publish, report, simulate, stack, train
+from facepad.pipeline.project import Project
+from facepad.pipeline.stored import is_in_store
+from facepad.store.files import write_json, write_text
+from facepad.store.hashes import sha256
+
+STAGES = {
+    module.__name__.rpartition(".")[2]: module
+    for module in (simulate, index, extract, align, flow, train, stack, evaluate, report, publish)
+}
+
+
+def check(project: Project) -> None:
+    """Validates params.yaml and the manifests, then writes the files on which the DVC stages depend."""
+    settings = {name: stage.settings(project) for name, stage in STAGES.items()}
+    for name, stage in STAGES.items():
+        described = settings[name] | {"stage": project.code.behind(stage.__name__)}
+        write_json(project.results / "settings" / f"{name}.json", to_jsonable_python(described))
+        note_presence(project, name)
+
+
+def note_presence(project: Project, name: str) -> None:
+    """Notes whether what a stage keeps outside DVC's outputs is still there.
+
+    The stage depends on this note, and renews it as it finishes, which is before DVC hashes its dependencies.
+    So DVC only ever records a note of presence, and neither dvc.lock nor the run cache can match one of absence.
+    Naming the table keeps the run cache from restoring another table, whose files nobody has looked for.
+    """
+    stage = STAGES[name]
+    if stage is publish:
+        note = "published" if publish.is_published(project) else "absent"
+    elif hasattr(stage, "TABLE"):
+        note = sha256(project.results / stage.TABLE) if is_in_store(project, stage.TABLE) else "absent"
+    else:
+        return
+    write_text(project.local / "present" / name, note)

@@ -1,0 +1,62 @@
+# From videos to tracks, views and flow. These stay in the store; the outputs are tables of their keys.
+
+
+rule simulate:
+    input:
+        jobs.of("simulate"),
+    output:
+        "results/demo.csv",
+        "results/clips.csv",
+    log:
+        JOBS + "/simulate.log",
+    localrule: True
+    shell:
+        FINISH
+
+
+rule index:
+    output:
+        "results/index/videos.csv",
+        "results/index/splits.csv",
+        "results/index/excluded.csv",
+    log:
+        JOBS + "/index.log",
+    localrule: True
+    shell:
+        FINISH
+
+
+rule extract:
+    input:
+        jobs.of("extract"),
+    output:
+        "results/tracks.csv",
+    log:
+        JOBS + "/extract.log",
+    localrule: True
+    shell:
+        FINISH
+
+
+rule align:
+    input:
+        jobs.of("align"),
+    output:
+        "results/views.csv",
+    log:
+        JOBS + "/align.log",
+    localrule: True
+    shell:
+        FINISH
+
+
+rule flow:
+    input:
+        jobs.of("flow"),
+    output:
+        "results/flows.csv",
+    log:
+        JOBS + "/flow.log",
+    localrule: True
+    shell:
+        FINISH

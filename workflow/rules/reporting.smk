@@ -1,0 +1,31 @@
+# From score files to metrics, the leaderboard and MLflow.
+
+
+rule evaluate:
+    output:
+        "results/evaluation.json",
+    log:
+        JOBS + "/evaluate.log",
+    localrule: True
+    shell:
+        FINISH
+
+
+rule report:
+    output:
+        "reports/leaderboard.csv",
+        "reports/leaderboard.md",
+        "reports/no_face.csv",
+    log:
+        JOBS + "/report.log",
+    localrule: True
+    shell:
+        FINISH
+
+
+rule publish:
+    log:
+        JOBS + "/publish.log",
+    localrule: True
+    shell:
+        FINISH
