@@ -30,8 +30,9 @@ movement:
   abnormal: [print, screen_photo, mask]
 extract:
   min_detection: 0.5
-  presence_to_find: 8.0
-  presence_to_keep: 0.0
+  sure_detection: 0.8
+  min_presence: 0.0
+  sure_presence: 8.0
 align:
   smoothing: 0.1  # seconds
 flow:

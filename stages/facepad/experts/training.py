@@ -117,7 +117,7 @@ def fit(method: Expert, train: Labelled, dev: Labelled, seed: int, params: Train
     torch.manual_seed(seed)
     network, reader = method.network().to(device), method.reader()
     examples = Examples(reader, train.paths)
-    spread = [Draw(int(index)) for index in subsample(len(examples), PREPARE_EXAMPLES, None)]
+    spread = [Draw(int(i)) for i in subsample(len(examples), PREPARE_EXAMPLES, None)]
     network.prepare(
         inputs.to(device) for inputs, _ in batches(examples, method.batch_size, torch.device("cpu"), spread)
     )

@@ -1,5 +1,6 @@
 """Finds faces with BlazeFace: the short-range model, then the full-range one for small faces."""
 
+import math
 from collections.abc import Iterator
 from functools import cache
 
@@ -26,8 +27,8 @@ def _load(name: str) -> tuple[Model, NDArray[np.complex128]]:
     return Model(name), np.concatenate(anchors)
 
 
-def detect(image: Image, min_score: float) -> Iterator[list[Window]]:
-    """Each model's faces in turn, as squares turned so that the eyes are level."""
+def detect(image: Image, min_score: float) -> Iterator[dict[Window, float]]:
+    """Each model's faces in turn, as squares turned so that the eyes are level, with their scores."""
     height, width = image.shape[:2]
     whole = Window(complex(width, height) / 2, max(width, height))
     for name in MODELS:
@@ -40,14 +41,16 @@ def detect(image: Image, min_score: float) -> Iterator[list[Window]]:
         points = as_complex(offsets[found].reshape(-1, 8, 2)) * whole.side / model.size
         centres = whole.centre + anchors[found] * whole.side + points[:, 0]
         sizes = np.maximum(points[:, 1].real, points[:, 1].imag)
-        yield _merge(centres, sizes * np.exp(1j * np.angle(points[:, 3] - points[:, 2])))
+        yield _merge(centres, sizes * np.exp(1j * np.angle(points[:, 3] - points[:, 2])), scores[found, 0])
 
 
-def _merge(centres: NDArray[np.complex128], sides: NDArray[np.complex128]) -> list[Window]:
+def _merge(
+    centres: NDArray[np.complex128], sides: NDArray[np.complex128], logits: NDArray[np.float32]
+) -> dict[Window, float]:
     """Averages the anchors that see the same face. They come best first."""
-    faces = []
+    faces = {}
     while len(centres):
         same = np.abs(centres - centres[0]) <= np.abs(sides[0]) / 2
-        faces.append(Window(complex(centres[same].mean()), complex(sides[same].mean())))
-        centres, sides = centres[~same], sides[~same]
+        faces[Window(complex(centres[same].mean()), complex(sides[same].mean()))] = 1 / (1 + math.exp(-logits[0]))
+        centres, sides, logits = centres[~same], sides[~same], logits[~same]
     return faces

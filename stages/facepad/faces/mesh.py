@@ -22,18 +22,14 @@ def model() -> Model:
     return Model("face_landmark.tflite")
 
 
-def fit_mesh(image: Image, face: Window, min_presence: float) -> Mesh | None:
-    """The mesh of the face that fills `face`, or None if its logit of a face is under `min_presence`."""
-    if abs(face.side) < MIN_FACE_PIXELS:
-        return None
+def fit_mesh(image: Image, face: Window) -> tuple[Mesh, float]:
+    """The mesh of the face that fills `face`, and the model's logit that one is there."""
     size = model().size
     window = Window(face.centre, face.side * MARGIN)
     output, presence = model()(cut(image, window, size).astype(np.float32) / np.float32(255))
-    if presence.item() < min_presence:
-        return None
     points = output.reshape(POINTS, 3) / size
     mesh = np.column_stack([window.to_frame(points[:, :2]), points[:, 2] * abs(window.side)])
-    return mesh.astype(np.float32)
+    return mesh.astype(np.float32), presence.item() if abs(face.side) >= MIN_FACE_PIXELS else -np.inf
 
 
 def square_round(mesh: Mesh) -> Window:

@@ -1,6 +1,5 @@
 """Follows one face through a video: detects it once, and again only when the mesh loses it."""
 
-from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -24,9 +23,7 @@ class Tracker:
 
     def __call__(self, image: Image) -> Mesh | None:
         """The mesh in the next frame."""
-        mesh = None
-        if self._last is not None and not self._lost:
-            mesh = fit_mesh(image, self._last, self._params.presence_to_keep)
+        mesh = self._follow(image)
         if mesh is None:
             mesh = self._find(image)
         self._lost = mesh is None
@@ -34,14 +31,22 @@ class Tracker:
             self._last = square_round(mesh)
         return mesh
 
+    def _follow(self, image: Image) -> Mesh | None:
+        if self._last is None or self._lost:
+            return None
+        mesh, presence = fit_mesh(image, self._last)
+        return mesh if presence >= self._params.min_presence else None
+
     def _find(self, image: Image) -> Mesh | None:
-        for faces in detect(image, self._params.min_detection):
-            for face, turn in product(sorted(faces, key=self._rank), TURNS):
-                mesh = fit_mesh(image, Window(face.centre, face.side * turn), self._params.presence_to_keep)
-                if mesh is not None:
-                    # Fitting again from the mesh's own square spares the track a jump on its second frame.
-                    mesh = fit_mesh(image, square_round(mesh), self._params.presence_to_find)
-                if mesh is not None:
+        params = self._params
+        for faces in detect(image, params.min_detection):
+            for face in sorted(faces, key=self._rank):
+                fits = (fit_mesh(image, Window(face.centre, face.side * turn)) for turn in TURNS)
+                rough, _ = max(fits, key=lambda fit: fit[1])
+                # Fitting again from the mesh's own square spares the track a jump on its second frame.
+                mesh, presence = fit_mesh(image, square_round(rough))
+                sure = faces[face] >= params.sure_detection or presence >= params.sure_presence
+                if sure and presence >= params.min_presence:
                     return mesh
         return None
 

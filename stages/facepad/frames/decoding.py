@@ -7,6 +7,7 @@ from pathlib import Path
 
 import av
 import numpy as np
+from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 from PIL import Image as Pillow
 from PIL import ImageOps
@@ -15,6 +16,8 @@ from facepad.errors import FacepadError
 from facepad.frames.samples import files_of, is_image
 from facepad.frames.sampling import NOMINAL_FPS
 from facepad.frames.warping import Image
+
+END_SLACK = 1.0  # seconds
 
 
 @dataclass(frozen=True)
@@ -61,18 +64,26 @@ def _video(path: Path) -> Iterator[Frame]:
         reformatter = VideoReformatter()
         interval = 1 / float(stream.guessed_rate or NOMINAL_FPS)
         time, stamp = -interval, None
-        for frame in container.decode(stream):
+        for frame in _frames(container, stream, path.stat().st_size):
             # Stamps can be missing, repeat or start again, as in AVI files and joined transport streams.
             step = 0.0 if stamp is None or frame.time is None else frame.time - stamp
             time, stamp = time + (step if step > 0 else interval), frame.time
             yield Frame(time, partial(_displayed, frame, reformatter))
-        _require_whole(path, stream)
 
 
-def _require_whole(path: Path, stream: av.VideoStream) -> None:
-    """A file cut short between two frames decodes without an error, but its index points past its end."""
+def _frames(container: InputContainer, stream: av.VideoStream, size: int) -> Iterator[av.VideoFrame]:
+    """A file cut short can decode without an error, so its end is checked against what it declares."""
+    end = 0.0
+    for packet in container.demux():
+        if packet.pts is not None:
+            end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+        if packet.stream.index == stream.index:
+            yield from stream.decode(packet)
     index = stream.index_entries
-    if len(index) and index[-1].pos + index[-1].size > path.stat().st_size:
+    past_end = len(index) and index[-1].pos + index[-1].size > size
+    # Matroska's index is at its end, and so is lost; but its duration, unlike other formats', is no estimate.
+    early = "matroska" in container.format.name and end < (container.duration or 0) / av.time_base - END_SLACK
+    if past_end or early:
         raise FacepadError("is cut short: copy it again")
 
 

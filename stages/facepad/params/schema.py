@@ -104,11 +104,15 @@ class Movement(Section):
 
 
 class Extract(Section):
-    """Presence is the mesh's logit that a face is there: about 20 or more for an upright one."""
+    """A track starts where detector and mesh both reach their `min_`, and one of them its `sure_`.
+
+    Presence is the mesh's logit that it sees a face: about 20 or more for a clear, upright one.
+    """
 
     min_detection: Share = 0.5
-    presence_to_find: float = 8.0
-    presence_to_keep: float = 0.0
+    sure_detection: Share = 0.8
+    min_presence: float = 0.0
+    sure_presence: float = 8.0
 
 
 class Align(Section):

@@ -28,9 +28,12 @@ def _unescape(cell: str) -> str:
 def write_rows(path: Path, columns: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
     """None becomes an empty cell."""
     text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(columns)
-    writer.writerows(map(_escape, row) for row in rows)
+    plain, quoted = (csv.writer(text, lineterminator="\n", quoting=q) for q in (csv.QUOTE_MINIMAL, csv.QUOTE_ALL))
+    plain.writerow(columns)
+    for row in rows:
+        cells = list(map(_escape, row))
+        # The csv module leaves a lone carriage return unquoted, and then reads it as the end of the row.
+        (quoted if any(isinstance(cell, str) and "\r" in cell for cell in cells) else plain).writerow(cells)
     write_text(path, text.getvalue())
 
 
