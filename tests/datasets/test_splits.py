@@ -1,0 +1,89 @@
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from facepad.datasets.splits import assign_splits
+from facepad.datasets.videos import SPLITS, Video
+from facepad.errors import FacepadError
+from facepad.params.schema import Protocol, Splits
+
+WITHIN, ACROSS = Protocol(train=["a"], test=["a"]), Protocol(train=["a"], test=["b"])
+
+
+def dataset(name, subjects, labels=("bona_fide", "attack"), **fields):
+    return [
+        Video(name, f"{s}{label}", f"s{s}", label, domain=f"d{s % 4}", sha256=f"{name}{s}{label}", **fields)
+        for s in subjects
+        for label in labels
+    ]
+
+
+def subjects(splits):
+    return {name: {(v.dataset, v.subject) for v, split in splits.items() if split == name} for name in SPLITS}
+
+
+def assign(videos, protocol=WITHIN, **params):
+    return assign_splits("p", protocol, videos, Splits(**params))
+
+
+@given(st.integers(4, 40), st.integers(0, 30), st.integers(0, 99), st.randoms())
+def test_everyone_is_in_one_split_whatever_the_order(attacked, live_only, seed, random):
+    videos = dataset("a", range(attacked)) + dataset("a", range(100, 100 + live_only), ["bona_fide"])
+    splits = assign(videos, seed=seed)
+    assert set(splits) == set(videos)
+    assert sum(map(len, subjects(splits).values())) == attacked + live_only
+    assert len({(split, video.label) for video, split in splits.items()}) == 8
+    random.shuffle(videos)
+    assert assign(videos, seed=seed) == splits
+
+
+def test_shares_are_kept_and_domains_spread():
+    splits = assign(dataset("a", range(80)))
+    assert [len(people) for people in subjects(splits).values()] == [36, 12, 12, 20]
+    assert set(Counter(video.domain for video, split in splits.items() if split == "test").values()) == {10}
+    assert subjects(assign(dataset("a", range(80)), seed=1))["test"] != subjects(splits)["test"]
+
+
+def test_official_splits_stand_and_the_rest_come_out_of_train():
+    test = dataset("a", range(10, 15), split="test")
+    splits = assign(dataset("a", range(10), split="train") + test)
+    assert [video for video, split in splits.items() if split == "test"] == test
+    assert [len(people) for people in subjects(splits).values()] == [6, 2, 2, 5]
+
+
+def test_across_datasets_the_target_is_only_tested():
+    people = subjects(assign(dataset("a", range(10)) + dataset("b", range(3)), ACROSS))
+    assert people["test"] == {("b", f"s{s}") for s in range(3)}
+    assert people["train"] | people["holdout"] | people["dev"] == {("a", f"s{s}") for s in range(10)}
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_subjects_who_share_a_file_stay_together(seed):
+    videos = dataset("a", range(8))
+    videos[2] = replace(videos[2], sha256=videos[0].sha256)
+    splits = assign(videos, seed=seed)
+    assert len({splits[video] for video in videos[:4]}) == 1
+
+
+@pytest.mark.parametrize("link", ["sha256", "simulated_from"])
+def test_a_test_video_that_training_has_seen_is_refused(link):
+    source, target = dataset("a", range(6)), dataset("b", range(2))
+    source[0] = replace(source[0], **{link: target[0].sha256})
+    with pytest.raises(FacepadError, match=r"(?s)would leak.*a/0bona_fide.* and b/0bona_fide"):
+        assign(source + target, ACROSS)
+
+
+@pytest.mark.parametrize(
+    ("videos", "message"),
+    [
+        (dataset("a", range(3)), "has 3 distinct subjects .* at least 4"),
+        (dataset("a", range(8), ["bona_fide"]), "dev has no attack video"),
+        (dataset("a", range(6), split="train") + dataset("a", [0], ["attack"], split="test"), "would leak"),
+    ],
+)
+def test_an_impossible_protocol_is_refused(videos, message):
+    with pytest.raises(FacepadError, match=message):
+        assign(videos)

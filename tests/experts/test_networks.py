@@ -1,0 +1,77 @@
+import cv2
+import numpy as np
+import pytest
+import torch
+
+from facepad.experts.cnn import BinaryCnn
+from facepad.experts.flow_3dcnn import Flow3dCnn
+from facepad.experts.gcn import Gcn
+from facepad.experts.networks.network import random_turns
+from facepad.experts.networks.resnet_3d import turn_flow
+from facepad.experts.networks.st_gcn import GraphConv
+from facepad.faces.topology import edges, mirror
+from facepad.flow import liu
+
+DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))]
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_graph_convolution_and_its_gradients_equal_the_dense_formula(device):
+    torch.manual_seed(0)
+    layer = GraphConv(3, 5, torch.tensor(edges())).to(device, torch.float64)
+    for weight in (layer.edge_weight, layer.own_weight):
+        torch.nn.init.uniform_(weight, 0.5, 1.5)
+    x = torch.randn(468, 3, 2, 4, dtype=torch.float64, device=device, requires_grad=True)
+
+    adjacency = np.eye(468)
+    for a, b in edges():
+        adjacency[a, b] = adjacency[b, a] = 1
+    normalised = torch.tensor(adjacency / adjacency.sum(axis=1, keepdims=True), device=device)
+    learned = torch.zeros_like(normalised).index_put((layer.targets, layer.sources), layer.edge_weight)
+    partitions = [(layer.own, layer.own_weight.diag()), (layer.neighbours, learned)]
+    dense = sum(torch.einsum("vw,oc,wcnt->vont", normalised * m, conv.weight[:, :, 0, 0], x) for conv, m in partitions)
+
+    found = layer(x)
+    torch.testing.assert_close(found, dense, atol=1e-6, rtol=1e-6)
+    gradients = [torch.autograd.grad(y.square().sum(), [x, *layer.parameters()]) for y in (found, dense)]
+    torch.testing.assert_close(*gradients, atol=1e-5, rtol=1e-5)
+
+
+def test_turns_cover_thirty_degrees_and_flip_half():
+    torch.manual_seed(0)
+    turns = random_turns(torch.empty(4000), 30, flip=True)
+    degrees = torch.rad2deg(torch.atan2(-turns[:, 0, 1], turns[:, 1, 1]))
+    assert 29.5 < degrees.max() <= 30 and -30 <= degrees.min() < -29.5
+    assert (turns.det() < 0).float().mean().item() == pytest.approx(0.5, abs=0.03)
+    assert (random_turns(torch.empty(99), 30, flip=False).det() > 0).all()
+
+
+def test_a_flip_negates_x_and_swaps_partners():
+    landmarks = torch.randn(2, 3, 468, 2)
+    turns = torch.tensor([[[-1.0, 0], [0, 1]], [[0, -1], [1, 0]]])
+    flipped, turned = Gcn(widths=[4]).network().turn(landmarks, turns)
+    assert torch.equal(flipped, landmarks[0][:, mirror()] * torch.tensor([-1, 1]))
+    assert torch.equal(turned, torch.stack([-landmarks[1, ..., 1], landmarks[1, ..., 0]], dim=-1))
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_turned_flow_is_the_flow_of_turned_frames(portrait, sign):
+    first = np.ascontiguousarray(portrait[60:188, 96:224])
+    second = cv2.warpAffine(first, np.float32([[1.02, 0, 0], [0, 1, 0.7]]), (128, 128))
+    turn = np.array([[sign * np.cos(0.5), -np.sin(0.5)], [sign * np.sin(0.5), np.cos(0.5)]])
+    matrix = np.column_stack([turn, 63.5 - turn @ [63.5, 63.5]])
+    truth = liu(*(cv2.warpAffine(image, matrix, (128, 128)) for image in (first, second)))
+    found = turn_flow(torch.tensor(liu(first, second))[None, None], torch.tensor(turn).float()[None])[0, 0].numpy()
+    assert np.linalg.norm(found - truth, axis=-1)[32:96, 32:96].mean() < 0.05
+
+
+def test_the_papers_networks_have_their_published_sizes():
+    def count(module):
+        return sum(parameter.numel() for parameter in module.parameters())
+
+    # ResNet-50 without its classifier; torchvision's R3D-18 without its stem and classifier.
+    assert count(BinaryCnn().network().backbone) == 23_508_032
+    from torchvision.models.video import r3d_18
+
+    reference = r3d_18()
+    assert count(Flow3dCnn().network().layers[3:]) == count(reference) - count(reference.stem) - count(reference.fc)

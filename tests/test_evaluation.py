@@ -1,0 +1,120 @@
+import json
+from fractions import Fraction
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import roc_auc_score
+
+from facepad.errors import FacepadError
+from facepad.evaluation.intervals import intervals
+from facepad.evaluation.metrics import auc, choose_threshold, hter, measure, roc
+from facepad.evaluation.rows import Row
+from facepad.evaluation.scores import Scores, read_scores
+from facepad.reporting.leaderboard import write_markdown
+
+TIED = st.lists(st.integers(0, 8).map(float), min_size=1, max_size=15)
+CLEAN = "is_bonafide,attack_type,score\nTrue,,0.5\nFalse,print,-1.25\nFalse,replay,\n"
+
+
+def scores_of(bona_fide, attacks, subjects=None):
+    flags = np.array([True] * len(bona_fide) + [False] * len(attacks))
+    subjects = np.arange(len(flags)) if subjects is None else np.array(subjects)
+    return Scores(flags, np.where(flags, "", "print"), np.array([*bona_fide, *attacks], float), subjects)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("eer", []),
+        ("min-hter", ["--criterion", "min_hter"]),
+        *((f"far{rate}", ["--criterion", "pooled_apcer", "--apcer", rate]) for rate in (0.1, 0.01)),
+        *((f"bpcer{n}", ["--criterion", "apcer", "--apcer", 1 / n]) for n in (10, 20, 100)),
+    ],
+)
+def test_facepad_score_equals_bob(data, shell, name, options):
+    folder = data / "scores"
+    expected = json.loads((folder / "expected.json").read_text())
+    found = json.loads(shell("facepad", "score", folder / "dev.csv", folder / "test.csv", "--json", *options))
+    criterion = expected["criteria"][name]
+    truth = {rate: criterion["eval"][rate] for rate in ("hter", "acer", "bpcer")} | {
+        "threshold": criterion["threshold_from_dev"],
+        "apcer": criterion["eval"]["apcer_max"],
+        "eer": expected["eval_own_eer"]["hter"],
+        "dev_eer": expected["criteria"]["eer"]["dev"]["hter"],
+        "auc": expected["eval"]["auc_sklearn"],
+    }
+    assert {key: found[key] for key in truth} == pytest.approx(truth, abs=1e-12)
+    assert found["apcer_by_attack"] == pytest.approx(criterion["eval"]["apcer_per_type"], abs=1e-12)
+
+
+@given(TIED, TIED)
+def test_the_threshold_follows_its_definition(bona_fide, attacks):
+    def gap(threshold):
+        accepted = Fraction(sum(score >= threshold for score in attacks), len(attacks))
+        return abs(accepted - Fraction(sum(score < threshold for score in bona_fide), len(bona_fide)))
+
+    values = sorted({*bona_fide, *attacks})
+    candidates = [values[0], *((low + high) / 2 for low, high in pairwise(values))]
+    assert choose_threshold(scores_of(bona_fide, attacks)) == min(reversed(candidates), key=gap)
+
+
+@given(TIED, TIED)
+def test_auc_is_scikit_learns_and_the_area_under_the_curve(bona_fide, attacks):
+    scores = scores_of(bona_fide, attacks)
+    x, y = roc(scores)
+    assert auc(scores) == pytest.approx(roc_auc_score(scores.bona_fide, scores.values))
+    assert auc(scores) == pytest.approx(np.trapezoid(y, x))
+
+
+def test_neighbouring_floats_are_still_separated():
+    scores = scores_of([np.nextafter(1, 2)], [1.0])
+    assert hter(scores, choose_threshold(scores)) == 0
+
+
+def test_a_failure_to_acquire_is_a_rejection_that_stays_in_the_denominator():
+    metrics = measure(scores_of([1], [0]), scores_of([1, 1, 1, np.nan], [1, np.nan]))
+    assert (metrics.bpcer, metrics.apcer, metrics.failures_to_acquire) == (0.25, 0.5, 2)
+    assert metrics.auc == roc_auc_score([1, 1, 1, 1, 0, 0], [1, 1, 1, 0, 1, 0])
+
+
+def test_intervals_resample_subjects_not_videos():
+    """Of 50 subjects 10 are rejected, so BPCER is binomial: its 95% interval is 5 to 16 in 50."""
+    bona_fide, subjects = [0] * 10 + [1] * 40, list(range(50))
+    found = intervals([(scores_of(bona_fide * 9, [0] * 50, subjects * 10), 0.5)], 4000)
+    assert (found["hter_low"], found["hter_high"]) == pytest.approx((0.05, 0.16), abs=0.011)
+
+
+@pytest.mark.parametrize(
+    "text", [CLEAN, "\ufeff" + CLEAN.upper(), CLEAN.replace(",", ";").replace(".", ","), CLEAN[:-1] + "NaN"]
+)
+def test_a_score_file_as_people_save_it(tmp_path, text):
+    (tmp_path / "a.csv").write_text(text, encoding="utf-8")
+    scores = read_scores(tmp_path / "a.csv")
+    assert (scores.bona_fide.tolist(), scores.attacks.tolist()) == ([True, False, False], ["", "print", "replay"])
+    np.testing.assert_array_equal(scores.values, [0.5, -1.25, np.nan])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("True", "1", "line 2: is_bonafide is '1'"),
+        ("0.5", "high", "line 2: the score 'high'"),
+        ("0.5", "0,5", "line 2: 4 cells under 3 columns"),
+        ("True", "False", "no bona fide row"),
+    ],
+)
+def test_a_bad_score_file_is_named(tmp_path, old, new, message):
+    (tmp_path / "a.csv").write_text(CLEAN.replace(old, new))
+    with pytest.raises(FacepadError, match=message):
+        read_scores(tmp_path / "a.csv")
+
+
+def test_users_words_stay_text_in_markdown(tmp_path):
+    from markdown_it import MarkdownIt
+
+    write_markdown(tmp_path / "a.md", [Row("p", "m", "real", {"test": 1}, "0", 0, "", "a|b <script> *c* _d_ e_f")])
+    page = MarkdownIt().enable("table").render((tmp_path / "a.md").read_text(encoding="utf-8"))
+    assert "<td>a|b &lt;script&gt; *c* _d_ e_f</td>" in page

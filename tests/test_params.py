@@ -1,0 +1,70 @@
+from pathlib import Path
+
+import pytest
+
+from facepad.errors import FacepadError
+from facepad.methods import METHODS, resolve_methods
+from facepad.params.schema import Params, load_params
+
+ROOT = Path(__file__).parents[1]
+LEAST = {"datasets": {"a": {"path": "a.csv"}}, "protocols": {"p": {"train": "a", "test": "a"}}, "methods": ["gcn"]}
+
+
+def methods(**changes):
+    return resolve_methods(Params.parse(LEAST | changes))
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"flwo": {}}, "unknown key 'flwo'; did you mean 'flow'"),
+        ({"flow": {"alhpa": 1}}, "flow: unknown key 'alhpa'; did you mean 'alpha'"),
+        ({"datasets": {"a": {"paht": "x"}}}, "datasets.a: unknown key 'paht'; did you mean 'path'"),
+        ({"methods": {"gnc": {}}}, "unknown method 'gnc'; did you mean 'gcn'"),
+        ({"methods": {"gcn": {"epoch": 1}}}, "methods.gcn: unknown key 'epoch'; did you mean 'epochs'"),
+        (
+            {"methods": {"binary_cnn": {"view": {"sise": 64}}}},
+            "binary_cnn.view: unknown key 'sise'; did you mean 'size'",
+        ),
+        ({"methods": {"stack": {"experts": ["and_rule"]}}}, "unknown expert 'and_rule'"),
+        ({"protocols": {"p": {"train": "a", "test": "b"}}}, "protocols.p: unknown dataset 'b'"),
+        ({"protocols": {"../p": {"train": "a", "test": "a"}}}, "cannot be a name"),
+        ({"methods": {"gcn": {"epochs": True}}}, "methods.gcn.epochs: Input should be a valid integer, not True"),
+        ({"flow": {"ratio": 0.2}}, "flow.ratio"),
+        ({"seeds": [1, 1]}, "lists something twice"),
+        ({"splits": {"test": 0.7}}, "nothing for train"),
+        ({"movement": {"normal": ["print"]}}, "lists something twice"),
+    ],
+)
+def test_a_mistake_is_named(changes, message):
+    with pytest.raises(FacepadError, match=message):
+        methods(**changes)
+
+
+def test_the_shipped_file_states_the_defaults():
+    shipped = load_params(ROOT / "params.yaml")
+    required = shipped.model_dump(include={"datasets", "protocols", "methods", "recipe"})
+    assert shipped == Params.parse(required)
+    assert list(shipped.methods) == list(METHODS)
+
+
+def test_a_key_given_twice_is_refused(tmp_path):
+    (tmp_path / "params.yaml").write_text((ROOT / "params.yaml").read_text() + "seeds: [1]\n")
+    with pytest.raises(FacepadError, match="duplicate key"):
+        load_params(tmp_path / "params.yaml")
+
+
+def test_a_stack_brings_in_its_experts():
+    assert list(methods(methods=["stack"])) == ["stack", "photo_expert", "video_expert"]
+
+
+def test_the_paper_recipe_departs_only_where_told():
+    assert not any(method.departures() for method in methods(methods=list(METHODS)).values())
+    expert = methods(methods={"photo_expert": {"view": {"size": 112}}})["photo_expert"]
+    assert expert.departures() == {"view.size": 112}
+    assert (expert.backbone, expert.view.margin, expert.view.stride) == ("resnet50.a1_in1k", 1.8, 3)
+    assert (expert.learning_rate, expert.momentum, expert.weight_decay) == (1e-4, 0.9, 1e-3)
+
+
+def test_given_settings_override_the_quick_recipe():
+    assert methods(recipe="quick", methods={"gcn": {"frames": 5}})["gcn"].departures()["frames"] == 5

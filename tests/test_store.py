@@ -1,0 +1,91 @@
+import csv
+import hashlib
+import os
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from facepad.errors import FacepadError
+from facepad.lineage.code import Code
+from facepad.store import hashes, weights
+from facepad.store.entries import read_entry, write_entry
+from facepad.store.tables import read_table, write_table
+
+
+def test_an_interrupted_write_leaves_nothing(tmp_path):
+    with pytest.raises(KeyboardInterrupt), write_entry(tmp_path / "a.npz") as entry:
+        entry.add_arrays(x=np.ones(3))
+        raise KeyboardInterrupt
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_damaged_entry_is_noticed_and_removed(tmp_path):
+    path = tmp_path / "a.npz"
+    with write_entry(path) as entry:
+        entry.add_arrays(x=np.arange(1000))
+    assert np.array_equal(np.load(path)["x"], np.arange(1000))
+    content = bytearray(path.read_bytes())
+    content[4000] ^= 1
+    path.write_bytes(content)
+    with pytest.raises(FacepadError, match="damaged"), read_entry(path) as entry:
+        entry.array("x")
+    assert not path.exists()
+
+
+def test_a_file_overwritten_with_its_old_size_and_date_is_hashed_again(tmp_path, monkeypatch):
+    file, memo, read = tmp_path / "video", tmp_path / "memo.json", []
+    monkeypatch.setattr(hashes, "SETTLING_NS", -(10**9))
+
+    def compute(path):
+        read.append(path)
+        return hashes.sha256(path)
+
+    file.write_bytes(b"one")
+    for _ in range(2):
+        assert hashes.remembered(memo, [file], compute) == [hashlib.sha256(b"one").hexdigest()]
+    assert len(read) == 1
+    before = file.stat()
+    while file.stat().st_ctime_ns == before.st_ctime_ns:
+        file.write_bytes(b"two")
+        os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert hashes.remembered(memo, [file], compute) == [hashlib.sha256(b"two").hexdigest()]
+
+
+@dataclass
+class Record:
+    text: str
+    number: float
+
+
+@given(st.text("'=+-@\t\r\n,\"aé 1"), st.floats(allow_nan=False))
+def test_text_survives_a_table_and_never_starts_a_formula(tmp_path_factory, text, number):
+    path = tmp_path_factory.getbasetemp() / "table.csv"
+    write_table(path, Record, [Record(text, number)])
+    assert read_table(path, Record) == [Record(text, number)]
+    with path.open(newline="", encoding="utf-8") as file:
+        assert not list(csv.reader(file))[1][0].startswith(("=", "+", "-", "@", "\t", "\r"))
+
+
+def test_other_weights_are_refused(tmp_path, monkeypatch):
+    monkeypatch.setenv("FACEPAD_WEIGHTS", str(tmp_path))
+    (tmp_path / "face_landmark.tflite").write_bytes(b"something else")
+    with pytest.raises(FacepadError, match="not the expected file"):
+        weights.mediapipe_file.__wrapped__("face_landmark.tflite")
+
+
+def test_a_code_digest_follows_imports_and_ignores_comments(tmp_path):
+    package = tmp_path / "facepad"
+    package.mkdir()
+
+    def digest(**modules):
+        for name, source in modules.items():
+            (package / f"{name}.py").write_text(source)
+        return Code(tmp_path / "memos", package).behind("facepad.step")
+
+    first = digest(step="def run():\n    from facepad import part\n", part="import numpy\nX = 1\n", other="Y = 1\n")
+    assert first["numpy"] == np.__version__
+    assert digest(part='"""Words."""\nimport numpy\n\nX = (1)  # why\n', other="Y = 2\n") == first
+    assert digest(part="import numpy\nX = 2\n") != first
