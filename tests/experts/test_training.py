@@ -77,7 +77,7 @@ def test_an_expert_learns_in_mixed_precision(tmp_path, name):
 
 def test_dev_picks_the_checkpoint(tmp_path):
     """The same training twice, once with dev's labels reversed: its best epoch is then another."""
-    method = METHODS["flow_3dcnn"].resolve("flow_3dcnn", "quick", SHORT | {"epoch_size": 160})
+    method = METHODS["binary_cnn"].resolve("binary_cnn", "quick", SHORT | {"dev_frames": None})
     train, dev = (make_split(tmp_path, method, seed) for seed in range(2))
     chosen = set()
     for targets in (dev.targets, [not target for target in dev.targets]):

@@ -1,0 +1,196 @@
+"""One small project, taken through its life with real DVC, Snakemake and MLflow.
+
+The tests run in order, and each leaves the project up to date.
+"""
+
+import csv
+import json
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from mlflow import MlflowClient
+from PIL import Image
+from ruamel.yaml import YAML
+from sklearn.metrics import roc_auc_score
+
+from facepad.simulation.demo import variant
+
+TINY = {"epochs": 2, "epoch_size": 16, "batch_size": 8}
+METHODS = {
+    "photo_expert": TINY | {"view": {"size": 48}},
+    "video_expert": {"attacks": ["mask"], "view": {"size": 48}},
+    "flow_3dcnn": TINY | {"view": {"size": 32}, "flow_size": 16},
+    "stack": {"experts": ["photo_expert", "video_expert", "flow_3dcnn"]},
+}
+
+
+def rows(path):
+    with path.open(encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+class Lab:
+    def __init__(self, root, shell):
+        self.root, self.shell = root, shell
+        self.manifest = root.parent / "my vidéos/manifest.csv"
+
+    def run(self, *command, **options):
+        return self.shell(*command, cwd=self.root, **options)
+
+    def repro(self, *targets, **variables):
+        """The stages that ran, besides the check."""
+        return re.findall(r"Running stage '(\w+)'", self.run("dvc", "repro", *targets, **variables))[1:]
+
+    def set(self, **sections):
+        YAML().dump(YAML().load(self.root / "params.yaml") | sections, self.root / "params.yaml")
+
+    def store(self, kind="*"):
+        return {path: path.stat().st_mtime_ns for path in self.root.glob(f".facepad/store/v1/{kind}/*/*")}
+
+    def runs(self, database="mlflow.db"):
+        client = MlflowClient(f"sqlite:///{self.root / database}")
+        return client, client.search_runs([client.get_experiment_by_name("facepad").experiment_id])
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory, shell, write_video):
+    home = tmp_path_factory.mktemp("lab")
+    (home / "faces").mkdir()
+    for number in range(4):
+        Image.fromarray(variant(number, 0)).save(home / f"faces/{number}.png")
+    lab = Lab(home / "my project", shell)
+    shell("facepad", "simulate", home / "faces", lab.manifest.parent, "--domains=1", "--seconds=0.5")
+    write_video(lab.manifest.parent / "wall.mp4", np.zeros((4, 64, 64, 3), np.uint8))
+    splits = ["train", "holdout", "dev", "test"]
+    lines = [
+        f"{r['path']},{r['subject']},{r['label']},{r['attack']},{splits[int(r['subject'])]}" for r in rows(lab.manifest)
+    ]
+    lab.manifest.write_text("\n".join(["path,subject,label,attack,split", *lines, "wall.mp4,3,live,,test\n"]))
+    shell("facepad", "init", lab.root, f"--dataset=mine=manifest:{lab.manifest}", "--recipe=quick")
+    lab.set(methods=METHODS)
+    assert len(lab.repro()) == 10
+    return lab
+
+
+def test_the_leaderboard_comes_from_the_score_files(lab):
+    board = {(row["protocol"], row["method"]): row for row in rows(lab.root / "reports/leaderboard.csv")}
+    assert list(board) == [(protocol, method) for protocol in ("mine", "mine.movement") for method in METHODS]
+    stack, folder = board["mine", "stack"], lab.root / "results/stacks/mine/stack/seed0"
+    scored = json.loads(lab.run("facepad", "score", folder / "dev.csv", folder / "test.csv", "--json"))
+    assert {rate: float(stack[rate]) for rate in ("hter", "acer", "eer")}.items() <= scored.items()
+    test = rows(folder / "test.csv")
+    truth = roc_auc_score([row["is_bonafide"] == "True" for row in test], [float(row["score"] or -99) for row in test])
+    assert float(stack["auc"]) == pytest.approx(truth)
+    assert (stack["bona_fide"], stack["attacks"], stack["failures_to_acquire"]) == ("2", "4", "1")
+    assert [row["video"] for row in rows(lab.root / "reports/no_face.csv")] == ["mine/wall.mp4"]
+    assert "without video_expert" in stack["note"]
+    assert (
+        board["mine", "video_expert"]["hter"] == ""
+        and "no attack of its family" in board["mine", "video_expert"]["note"]
+    )
+    assert (board["mine.movement", "flow_3dcnn"]["bona_fide"], board["mine.movement", "flow_3dcnn"]["attacks"]) == (
+        "3",
+        "3",
+    )
+
+
+def test_dvc_shows_metrics_and_plots(lab):
+    shown = json.loads(lab.run("dvc", "metrics", "show", "--json"))[""]["data"]
+    hter = next(row["hter"] for row in rows(lab.root / "reports/leaderboard.csv") if row["method"] == "stack")
+    assert shown["reports/metrics/mine/stack.json"]["data"]["hter"] == float(hter)
+    lab.run("dvc", "plots", "show")
+    page = (lab.root / "dvc_plots/index.html").read_text()
+    assert "attacks_accepted" in page and "mine.png" in page
+
+
+def test_mlflow_has_a_whole_run_for_each_result(lab):
+    client, runs = lab.runs()
+    by_name = {run.info.run_name: run for run in runs}
+    names = ["mine.movement/flow_3dcnn", "mine/flow_3dcnn", "mine/photo_expert", "mine/stack"]
+    assert sorted(run.info.run_name for run in runs) == [f"{name}/seed0" for name in names]
+    run, row = by_name["mine/photo_expert/seed0"], rows(lab.root / "reports/leaderboard.csv")[0]
+    assert run.data.metrics["auc"] == float(row["auc"])
+    assert (run.data.params["epochs"], run.data.params["flow.alpha"]) == ("2", "0.012")
+    assert run.data.tags["mlflow.source.git.commit"] == lab.run("git", "rev-parse", "HEAD").strip()
+    assert run.data.tags["dataset.digest"] == row["videos_digest"]
+    assert len(client.get_run(run.info.run_id).inputs.dataset_inputs) == 4
+    assert [point.step for point in client.get_metric_history(run.info.run_id, "dev_loss")] == [1, 2]
+    assert "report/leaderboard.md" in [file.path for file in client.list_artifacts(run.info.run_id, "report")]
+
+
+def test_running_again_does_and_adds_nothing(lab):
+    lock = (lab.root / "dvc.lock").read_text()
+    assert lab.repro() == []
+    assert (lab.root / "dvc.lock").read_text() == lock
+    lab.run("dvc", "repro", "--force", "--single-item", "publish")
+    assert len(lab.runs()[1]) == 4
+
+
+def test_another_tracking_server_gets_the_runs(lab):
+    assert lab.repro(MLFLOW_TRACKING_URI="sqlite:///other.db") == ["publish"]
+    assert len(lab.runs("other.db")[1]) == 4
+    assert lab.repro() == ["publish"]
+    assert len(lab.runs()[1]) == 4
+
+
+def test_a_misspelt_key_stops_the_run_before_any_work(lab):
+    lab.set(align={"smothing": 0.2})
+    said = lab.run("dvc", "repro", fails=True)
+    assert "did you mean 'smoothing'" in said and "snakemake" not in said
+    lab.set(align={})
+    assert lab.repro() == []
+
+
+def test_what_the_store_lost_is_rebuilt_and_nothing_else(lab):
+    models, view = lab.store("models"), next(iter(lab.store("views")))
+    content = view.read_bytes()
+    view.write_bytes(content[:100])
+    shutil.rmtree(lab.root / ".facepad/store/v1/tracks")
+    assert lab.repro() == ["extract", "align"]
+    assert view.read_bytes() == content and len(lab.store("tracks")) == 21 and lab.store("models") == models
+
+
+def test_a_parameter_reaches_only_its_stage_and_the_run_cache_hides_no_loss(lab):
+    views, flows = lab.store("views"), lab.store("flow")
+    lab.set(flow={"n_sor": 5})
+    assert lab.repro("flow") == ["flow"]
+    assert lab.store("views") == views and len(lab.store("flow")) == 2 * len(flows)
+    for path in flows:
+        path.unlink()
+    lab.set(flow={})
+    assert lab.repro() == ["flow"]
+    assert all(map(Path.exists, flows))
+
+
+def test_bad_files_are_named_after_the_rest_is_kept(lab):
+    clean = lab.manifest.read_text()
+    (lab.manifest.parent / "empty.mp4").touch()
+    (lab.manifest.parent / "text.mp4").write_text("not a video")
+    shutil.copy(lab.manifest.parents[1] / "faces/3.png", lab.manifest.parent)
+    lab.manifest.write_text(clean + "".join(f"{name},3,live,,test\n" for name in ("empty.mp4", "text.mp4", "3.png")))
+    said = lab.run("dvc", "repro", fails=True)
+    assert "mine/empty.mp4: cannot be read" in said and "mine/text.mp4: cannot be read" in said
+    tracks, models = lab.store("tracks"), lab.store("models")
+    assert len(tracks) == 22
+
+    lab.set(exclude=["mine/empty.mp4", "mine/text.mp4"])
+    lab.repro()
+    assert lab.store("tracks") == tracks and models.items() <= lab.store("models").items()
+    assert "`exclude:` drops 2" in (lab.root / "reports/leaderboard.md").read_text(encoding="utf-8")
+    assert ("mine/3.png", "flow_3dcnn") in [(r["video"], r["method"]) for r in rows(lab.root / "reports/no_face.csv")]
+
+
+def test_flipping_every_test_label_changes_no_model_score_or_threshold(lab):
+    def results():
+        row = next(r for r in json.loads((lab.root / "results/evaluation.json").read_text()) if r["method"] == "stack")
+        scores = [r["score"] for r in rows(lab.root / "results/stacks/mine/stack/seed0/test.csv")]
+        return (lab.store(), scores, row["seeds"]["0"]["threshold"]), row["metrics"]["auc"]
+
+    before, auc = results()
+    flip = lambda match: ",live,,test" if match[1] == "attack" else ",attack,print,test"  # noqa: E731
+    lab.manifest.write_text(re.sub(r",(\w+),\w*,test", flip, lab.manifest.read_text()))
+    lab.repro("evaluate")
+    assert results() == (before, pytest.approx(1 - auc))
