@@ -165,6 +165,25 @@ def test_a_parameter_reaches_only_its_stage_and_the_run_cache_hides_no_loss(lab)
     assert all(map(Path.exists, flows))
 
 
+def test_what_changes_during_a_run_is_not_mixed_into_it(lab):
+    """A single stage runs without the check, as it does when the change comes after the check."""
+    flows = lab.store("flow")
+    lab.set(flow={"n_sor": 6})
+    lab.run("dvc", "repro", "--force", "--single-item", "flow")
+    assert lab.store("flow") == flows
+    lab.set(flow={})
+
+    wall = lab.manifest.parent / "wall.mp4"
+    content = wall.read_bytes()
+    track = next(row for row in rows(lab.root / "results/tracks.csv") if row["frames"] == "0")
+    (lab.root / ".facepad/store/v1" / track["entry"]).unlink()
+    shutil.copy(next(lab.manifest.parent.glob("0/*.mp4")), wall)
+    assert "wall.mp4: has changed since" in lab.run("dvc", "repro", "--force", "--single-item", "extract", fails=True)
+    wall.write_bytes(content)
+    assert lab.repro() == ["extract"]
+    assert track in rows(lab.root / "results/tracks.csv")
+
+
 def test_bad_files_are_named_after_the_rest_is_kept(lab):
     clean = lab.manifest.read_text()
     (lab.manifest.parent / "empty.mp4").touch()

@@ -11,9 +11,9 @@ class FacepadError(Exception):
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     """A message that names the nearest of the known names."""
     names = list(known)
-    nearest = get_close_matches(str(name).lower(), names, n=1, cutoff=0)
-    hint = f"; did you mean '{nearest[0]}'? (known: {', '.join(names)})" if nearest else ""
-    return f"unknown {kind} '{name}'{hint}"
+    nearest = get_close_matches(str(name).lower(), names, n=1, cutoff=0.2)
+    hint = f"; did you mean '{nearest[0]}'?" if nearest else ""
+    return f"unknown {kind} {name!r}{hint} (known: {', '.join(names)})"
 
 
 def refuse(heading: str, problems: list[str]) -> None:

@@ -68,6 +68,14 @@ def test_subjects_who_share_a_file_stay_together(seed):
     assert len({splits[video] for video in videos[:4]}) == 1
 
 
+@pytest.mark.parametrize(("first", "second"), [("007", "7"), ("S 1", "s-1"), ("Zoë", "Zoe\N{COMBINING DIAERESIS}")])
+def test_two_spellings_of_a_subject_cannot_be_in_two_splits(first, second):
+    videos = dataset("a", range(6), split="train") + dataset("a", [20], split="test")
+    videos[0], videos[-1] = replace(videos[0], subject=first), replace(videos[-1], subject=second)
+    with pytest.raises(FacepadError, match="would leak"):
+        assign(videos)
+
+
 @pytest.mark.parametrize("link", ["sha256", "simulated_from"])
 def test_a_test_video_that_training_has_seen_is_refused(link):
     source, target = dataset("a", range(6)), dataset("b", range(2))

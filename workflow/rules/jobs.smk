@@ -16,7 +16,7 @@ rule fill_store:
         JOBS + "/{stage}/{shard}.log",
     threads: lambda wildcards: jobs.training_threads if wildcards.stage == "train" else 1
     shell:
-        "facepad job {input:q} {output:q} > {log:q} 2>&1"
+        "facepad job {wildcards.stage} {input:q} {output:q} > {log:q} 2>&1"
 
 
 # Each stage's own rule then writes its outputs for DVC.

@@ -17,7 +17,7 @@ from facepad.params.schema import Params
 # A wheel carries them inside the package; a checkout has them at its root.
 TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parents[1]
 COPIED = ("Snakefile", "dvc.yaml", "workflow", ".dvc/config", ".dvc/.gitignore", ".dvcignore")
-IGNORED = ("/.facepad/", "/.snakemake/", "/results/", "/mlflow.db*", "/mlruns/")
+IGNORED = ("/.facepad/", "/.snakemake/", "/results/", "/mlflow.db*", "/mlruns/", "/dvc_plots/")
 KINDS = ("manifest",)
 
 
@@ -42,7 +42,7 @@ def init_project(folder: Path, datasets: list[str], test: str | None, recipe: st
         (shutil.copytree if (TEMPLATE / name).is_dir() else shutil.copyfile)(TEMPLATE / name, folder / name)
     yaml.dump(params, folder / "params.yaml")
     with (folder / ".gitignore").open("a") as file:
-        file.write("\n".join(["", *IGNORED, ""]))
+        file.write("\n".join(["", "# Written by facepad's runs.", *IGNORED, ""]))
     _commit(folder, [*COPIED, "params.yaml", ".gitignore"])
 
 

@@ -128,17 +128,19 @@ def score(
 def check() -> None:
     """The first DVC stage."""
     from facepad.pipeline import stages
-    from facepad.pipeline.project import Project
 
-    stages.check(Project())
+    stages.check(Path.cwd())
 
 
 @app.command(hidden=True)
-def job(file: Path, receipt: Path) -> None:
+def job(stage: str, file: Path, receipt: Path) -> None:
     """Run one shard of a stage."""
     from facepad.cli.jobs import run_job
+    from facepad.pipeline import stages
+    from facepad.pipeline.project import Project
 
     os.environ["OPENCV_FOR_THREADS_NUM"] = "1"  # Jobs run side by side, one a core.
+    stages.require_checked(Project(), stage)
     run_job(file, receipt)
 
 
@@ -151,6 +153,7 @@ def finish(stage: str, receipts: Annotated[list[Path] | None, Argument()] = None
 
     require_success(stage, receipts or [])
     project = Project()
+    stages.require_checked(project, stage)
     stages.STAGES[stage].finish(project)
     stages.note_presence(project, stage)
 

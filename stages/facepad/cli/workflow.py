@@ -74,7 +74,7 @@ class Jobs:
             sys.stderr.write(log.read_text(errors="replace"))
             log.unlink()
         for log in self._running():
-            print(f"A job was cut off. {log} ends with: {_last_line(log)}", file=sys.stderr)
+            print(f"A job stopped early. {log} ends with: {_last_line(log)}", file=sys.stderr)
 
     def _running(self) -> list[Path]:
         logs = [Path(receipt).with_suffix(".log") for receipt in self._receipts if not Path(receipt).exists()]

@@ -8,7 +8,7 @@ from pathlib import Path
 from facepad.datasets.videos import Video
 from facepad.errors import refuse
 from facepad.frames.samples import files_of
-from facepad.store.hashes import remembered
+from facepad.store.hashes import remembered, sha256
 
 
 def with_hashes(videos: list[Video], folder: Path, memo: Path) -> list[Video]:
@@ -25,6 +25,10 @@ def with_hashes(videos: list[Video], folder: Path, memo: Path) -> list[Video]:
         replace(video, sha256=_joined([next(hashes) for _ in files]))
         for video, files in zip(videos, samples, strict=True)
     ]
+
+
+def sample_sha256(sample: Path) -> str:
+    return _joined([sha256(file) for file in files_of(sample)])
 
 
 def _joined(hashes: list[str]) -> str:

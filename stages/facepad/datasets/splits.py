@@ -1,11 +1,13 @@
 """Deals a protocol's videos into train, holdout, dev and test, so that nobody is in two of them."""
 
+import re
 from collections import defaultdict
 
 from facepad.datasets.videos import ATTACK, BONA_FIDE, SPLITS, Video
 from facepad.errors import FacepadError, refuse
 from facepad.params.schema import Protocol, Splits
 from facepad.store.keys import digest
+from facepad.store.tables import word
 
 
 def assign_splits(name: str, protocol: Protocol, videos: list[Video], params: Splits) -> dict[Video, str]:
@@ -50,12 +52,17 @@ def _people(videos: list[Video]) -> dict[Video, str]:
         return node
 
     # A space sorts first, so a person is named for a subject, not for a hash that changes with the files.
-    subjects = {video: f" {video.dataset}/{video.subject.casefold()}" for video in videos}
+    subjects = {video: f" {video.dataset}/{_plain(video.subject)}" for video in videos}
     for video, subject in subjects.items():
         for content in filter(None, (video.sha256, video.simulated_from)):
             first, second = sorted((root(subject), root(content)))
             parents[second] = first
     return {video: root(subject) for video, subject in subjects.items()}
+
+
+def _plain(subject: str) -> str:
+    """`S07` and `s7` are taken for one subject: parting one person leaks, and joining two does no harm."""
+    return re.sub(r"(?<!\d)0+(?=\d)", "", word(subject))
 
 
 def _strata(pool: dict[str, list[Video]], least: int) -> list[list[str]]:

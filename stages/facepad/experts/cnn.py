@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 from pydantic import Field
 
 from facepad.experts.expert import Expert
-from facepad.params.schema import Names, View
+from facepad.params.schema import AttackTypes, View
 
 if TYPE_CHECKING:
     from facepad.experts.networks.network import Network
@@ -66,8 +66,8 @@ class BinaryCnn(Expert):
 
 
 class PhotoExpert(BinaryCnn):
-    attacks: Names | None = Field(default=["print", "cut_print", "screen_photo"])
+    attacks: AttackTypes | None = Field(default=["print", "cut_print", "screen_photo"])
 
 
 class VideoExpert(BinaryCnn):
-    attacks: Names | None = Field(default=["replay"])
+    attacks: AttackTypes | None = Field(default=["replay"])

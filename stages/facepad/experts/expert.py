@@ -8,7 +8,7 @@ from pydantic import Field
 
 from facepad.datasets.videos import Task, Video, is_positive
 from facepad.experts.method import Method
-from facepad.params.schema import FlowView, Movement, Names, View
+from facepad.params.schema import AttackTypes, FlowView, Movement, View
 
 if TYPE_CHECKING:
     from facepad.experts.networks.network import Network
@@ -28,7 +28,7 @@ class Expert(Method):
     """A video with fewer frames in what the expert reads is a failure to acquire."""
 
     task: Task = "spoofing"
-    attacks: Names | None = None
+    attacks: AttackTypes | None = None
     """The attack types that it learns to reject; all of the task's if null."""
     epochs: int = Field(default=65, ge=1)
     epoch_size: int | None = Field(default=None, ge=2)

@@ -10,6 +10,7 @@ from ruamel.yaml.error import YAMLError
 
 from facepad.errors import FacepadError, unknown
 from facepad.params.section import Section
+from facepad.store.tables import word
 
 MOVEMENT_SUFFIX = ".movement"
 
@@ -31,6 +32,8 @@ def _distinct(values: list[Any]) -> list[Any]:
 
 Name = Annotated[str, AfterValidator(_plain_name)]
 Names = Annotated[list[str], Field(min_length=1), AfterValidator(_distinct)]
+AttackType = Annotated[str, AfterValidator(word)]
+AttackTypes = Annotated[list[AttackType], Field(min_length=1), AfterValidator(_distinct)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Share = Annotated[float, Field(gt=0, lt=1)]
 Recipe = Literal["quick", "paper"]
@@ -94,8 +97,8 @@ class Splits(Section):
 class Movement(Section):
     """The movement task: attack types that move like a bona fide face, and those that do not."""
 
-    normal: list[str] = Field(default=["replay"])
-    abnormal: Names = Field(default=["print", "screen_photo", "mask"])
+    normal: list[AttackType] = Field(default=["replay"])
+    abnormal: AttackTypes = Field(default=["print", "screen_photo", "mask"])
 
     @model_validator(mode="after")
     def _disjoint(self) -> Self:
@@ -214,6 +217,6 @@ def load_params(path: Path) -> Params:
     try:
         return Params.parse(YAML(typ="safe").load(path))
     except FileNotFoundError:
-        raise FacepadError(f"no {path}: run this in a project (`facepad init DIR` makes one)") from None
+        raise FacepadError(f"there is no {path}: run `dvc repro` in a project, which `facepad init` makes") from None
     except YAMLError as error:
         raise FacepadError(f"{path.name} is not valid YAML: {error}") from None

@@ -36,7 +36,7 @@ def _survey(project: Project) -> tuple[list[Work], Places]:
             entry = places[sha256, view.name] = project.store.entry("views", key, sha256, track.sha256)
             cuts[view] = project.store / entry
         call = Call(MODULE, "cut_views", (file, project.store / track.entry, cuts, params), list(cuts.values()))
-        works.append(Work(video.name, [call]))
+        works.append(Work(video.name, [call], (file, sha256)))
     return works, places
 
 

@@ -27,7 +27,8 @@ def _survey(project: Project) -> tuple[list[Work], Places]:
     for sha256, (video, file) in read_files(project).items():
         entry = places[sha256, TRACK] = project.store.entry("tracks", shared, sha256)
         out = project.store / entry
-        works.append(Work(video.name, [Call(MODULE, "extract", (file, project.params.extract, out), [out])]))
+        call = Call(MODULE, "extract", (file, project.params.extract, out), [out])
+        works.append(Work(video.name, [call], (file, sha256)))
     return works, places
 
 

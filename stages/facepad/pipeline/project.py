@@ -7,11 +7,15 @@ from facepad.lineage.code import Code
 from facepad.params.schema import load_params
 from facepad.store.keys import Store
 
+SETTINGS = "results/settings"
+CHECKED_PARAMS = f"{SETTINGS}/params.yaml"
+
 
 class Project:
-    def __init__(self, root: Path | None = None) -> None:
+    def __init__(self, root: Path | None = None, params: str = CHECKED_PARAMS) -> None:
+        """Stages read the copy of params.yaml that the check made, so an edit during a run waits for the next."""
         self.root = (root or Path.cwd()).absolute()
-        self.params = load_params(self.root / "params.yaml")
+        self.params = load_params(self.root / params)
         self.store = Store.of(self.root)
         self.results = self.root / "results"
         self.reports = self.root / "reports"

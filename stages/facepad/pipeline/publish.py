@@ -10,7 +10,7 @@ from facepad.methods import resolve_methods
 from facepad.params.section import flatten
 from facepad.pipeline import evaluate
 from facepad.pipeline.index import read_splits
-from facepad.pipeline.project import Project
+from facepad.pipeline.project import SETTINGS, Project
 from facepad.pipeline.runs import EXPERTS, SCORED, STACKS, read_runs, videos_digest
 from facepad.store.files import read_json, write_text
 from facepad.store.hashes import sha256
@@ -74,11 +74,11 @@ def finish(project: Project) -> None:
                 files=dict.fromkeys(scores, "scores")
                 | dict.fromkeys(report, "report")
                 | dict.fromkeys(fitted.glob("*.json"), "model")
-                | dict.fromkeys(sorted((project.results / "settings").iterdir()), "settings"),
+                | dict.fromkeys(sorted((project.root / SETTINGS).iterdir()), "settings"),
             )
         )
     remote = os.environ.get("MLFLOW_TRACKING_URI")
-    uri, artifacts = (remote, None) if remote else (f"sqlite:///{project.root / DATABASE}", project.root / "mlruns")
+    uri, artifacts = (remote, None) if remote else (f"sqlite:///{DATABASE}", project.root / "mlruns")
     added = publish(uri, artifacts, params.publish.experiment, publications)
     write_text(project.local / "published", _destination(project))
     print(f"MLflow: {added} runs added, {len(publications) - added} already there")

@@ -4,12 +4,16 @@ Each stage's module has `settings`, which is all that decides its outputs beside
 which writes them. One that fills the store has `plan`, and one that leaves its results there has `TABLE`.
 """
 
+from pathlib import Path
+from typing import Any
+
 from pydantic_core import to_jsonable_python
 
+from facepad.errors import FacepadError
 from facepad.pipeline import align, evaluate, extract, flow, index, publish, report, simulate, stack, train
-from facepad.pipeline.project import Project
+from facepad.pipeline.project import CHECKED_PARAMS, SETTINGS, Project
 from facepad.pipeline.stored import is_in_store
-from facepad.store.files import write_json, write_text
+from facepad.store.files import read_json, write_json, write_text
 from facepad.store.hashes import sha256
 
 STAGES = {
@@ -18,13 +22,25 @@ STAGES = {
 }
 
 
-def check(project: Project) -> None:
+def check(root: Path) -> None:
     """Validates params.yaml and the manifests, then writes the files on which the DVC stages depend."""
-    settings = {name: stage.settings(project) for name, stage in STAGES.items()}
-    for name, stage in STAGES.items():
-        described = settings[name] | {"stage": project.code.behind(stage.__name__)}
-        write_json(project.results / "settings" / f"{name}.json", to_jsonable_python(described))
+    project = Project(root, "params.yaml")
+    settings = {name: _settings(project, name) for name in STAGES}
+    write_text(root / CHECKED_PARAMS, (root / "params.yaml").read_text(encoding="utf-8"))
+    for name in STAGES:
+        write_json(root / SETTINGS / f"{name}.json", settings[name])
         note_presence(project, name)
+
+
+def _settings(project: Project, name: str) -> Any:
+    stage = STAGES[name]
+    return to_jsonable_python(stage.settings(project) | {"stage": project.code.behind(stage.__name__)})
+
+
+def require_checked(project: Project, name: str) -> None:
+    """Otherwise a result would be stored, and locked by DVC, under settings that did not make it."""
+    if _settings(project, name) != read_json(project.root / SETTINGS / f"{name}.json"):
+        raise FacepadError("code, a library or a dataset has changed since this run began: run `dvc repro` again")
 
 
 def note_presence(project: Project, name: str) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 from facepad.datasets.videos import Video, is_positive
 from facepad.experts.expert import Expert, Labelled
 from facepad.methods import resolve_experts
-from facepad.params.schema import MOVEMENT_SUFFIX
+from facepad.params.schema import MOVEMENT_SUFFIX, Movement
 from facepad.pipeline import align, extract, flow
 from facepad.pipeline.index import Splits, read_splits
 from facepad.pipeline.project import Project
@@ -39,7 +39,9 @@ def settings(project: Project) -> dict[str, Any]:
     }
 
 
-def _obstacle(expert: Expert, examples: dict[str, list[tuple[Stored, bool]]], scorable_tests: int) -> str:
+def _obstacle(
+    expert: Expert, movement: Movement, examples: dict[str, list[tuple[Stored, bool]]], scorable_tests: int
+) -> str:
     """Why the expert cannot apply, if it cannot."""
     needs = "a face in motion (stills have none)" if expert.NEEDS_MOTION else "a face"
     for split, pairs in examples.items():
@@ -47,8 +49,8 @@ def _obstacle(expert: Expert, examples: dict[str, list[tuple[Stored, bool]]], sc
         if True not in targets:
             return f"{split} has no bona fide video with {needs}"
         if False not in targets:
-            family = "of its family" if expert.task == "spoofing" else "of abnormal movement"
-            return f"{split} has no attack {family} with {needs}"
+            family = expert.attacks or (movement.abnormal if expert.task == "movement" else ["any type"])
+            return f"{split} has no attack of its family ({', '.join(family)}) with {needs}"
     return "" if scorable_tests or not expert.NEEDS_MOTION else f"test has no video with {needs}"
 
 
@@ -67,7 +69,7 @@ def _runs_of(
         ]
         for split in ("train", "dev")
     }
-    if obstacle := _obstacle(expert, examples, len(usable("test"))):
+    if obstacle := _obstacle(expert, params.movement, examples, len(usable("test"))):
         return [replace(run, seed=seed, note=obstacle) for seed in params.seeds], []
     train, dev = (Labelled([store / e.entry for e, _ in pairs], [t for _, t in pairs]) for pairs in examples.values())
     learned = [[(entry.sha256, target) for entry, target in pairs] for pairs in examples.values()]

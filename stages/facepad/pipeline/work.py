@@ -5,6 +5,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from facepad.datasets.hashing import sample_sha256
+from facepad.errors import FacepadError
+
 
 @dataclass(frozen=True)
 class Call:
@@ -24,12 +27,16 @@ class Work:
     name: str
     """The video or the training, as messages name it."""
     calls: list[Call]
+    video: tuple[Path, str] | None = None
+    """The file that the calls decode, and the sha256 that their keys assume of it."""
 
     @property
     def done(self) -> bool:
         return all(call.done for call in self.calls)
 
     def run(self) -> None:
+        if self.video and sample_sha256(self.video[0]) != self.video[1]:
+            raise FacepadError("has changed since it was indexed: run `dvc repro` again")
         for call in self.calls:
             if not call.done:
                 getattr(import_module(call.module), call.function)(*call.arguments)

@@ -4,6 +4,7 @@ import csv
 import dataclasses
 import io
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -56,8 +57,8 @@ def read_table(path: Path, kind: type[Record]) -> list[Record]:
 
 
 def word(text: str) -> str:
-    """`Screen photo` and `screen-photo` as `screen_photo`."""
-    return re.sub(r"[\s-]+", "_", text.strip().lower())
+    """`Screen photo` and `screen-photo.` as `screen_photo`."""
+    return re.sub(r"[\s-]+", "_", unicodedata.normalize("NFKC", text).strip().rstrip(".").casefold())
 
 
 def read_saved_rows(path: Path, required: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:
