@@ -29,6 +29,7 @@ movement:
   normal: [replay]
   abnormal: [print, screen_photo, mask]
 extract:
+  detector: blazeface  # or mtcnn, viola_jones
   min_detection: 0.5
   sure_detection: 0.8
   min_presence: 0.0

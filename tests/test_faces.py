@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from facepad.faces import topology
-from facepad.faces.alignment import aligned_landmarks
+from facepad.faces.alignment import aligned_landmarks, outline
 from facepad.faces.crops import read_crop
 from facepad.faces.tracking import Tracker, extract, track_face
 from facepad.faces.tracks import Track
@@ -104,7 +104,7 @@ def test_the_context_view_is_lossless_and_frames_the_face(tmp_path, write_video,
     with read_entry(tmp_path / "view.npz") as view:
         assert view.array("frames").tolist() == [0, 3, 6]
         crop = read_crop(view, 3)
-    (run,) = windows(Track.load(tmp_path / "track.npz"), CONTEXT, Align())
+    (run,) = windows(Track.load(tmp_path / "track.npz", outline), CONTEXT, Align())
     assert np.array_equal(crop, cut(portrait, run[3], 224))
     points = mesh(crop)
     assert np.ptp(points, axis=0).max() == pytest.approx(224 / 1.8, rel=0.03)

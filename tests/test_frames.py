@@ -19,7 +19,7 @@ def test_every_format_gives_ffmpegs_frames_and_size(data):
     assert len(rows) == 23
     for row in rows:
         frames = list(decode(data / "formats" / row["file"]))
-        found = (len(frames), *frames[0].image().shape[1::-1])
+        found = (len(frames), *np.rint(np.divide(frames[0].image().shape[1::-1], frames[0].stretch)))
         assert found == (int(row["frames"]), int(row["upright_width"]), int(row["upright_height"])), row["file"]
         assert frames[0].time == 0 and np.all(np.diff([frame.time for frame in frames]) > 0)
 

@@ -65,6 +65,7 @@ def inspect(
         Path | None, Option(metavar="OUT.npy", help="Save (frames, 468, 2) pixels, NaN without a face.")
     ] = None,
     picture: Annotated[Path | None, Option(metavar="OUT.png", help="Draw a frame's landmarks and views.")] = None,
+    detector: Literal["blazeface", "mtcnn", "viola_jones"] = "blazeface",
 ) -> None:
     """Show what the pipeline sees in one file."""
     import numpy as np
@@ -79,16 +80,16 @@ def inspect(
     if any(out and out.resolve() == file.resolve() for out in (landmarks, picture)):
         raise FacepadError(f"that would overwrite {file}")
     try:
-        track = track_face(file, Extract())
+        track = track_face(file, Extract(detector=detector))
     except FacepadError as error:
         raise FacepadError(f"{file}: {error}") from None
     if landmarks:
         with atomically(landmarks) as partial, partial.open("wb") as saved:
-            np.save(saved, track.landmarks)
+            np.save(saved, track.landmarks / np.array(track.stretch, np.float32))
     if picture:
         draw(file, track, [BinaryCnn().view, Flow3dCnn().view], picture)
-    facts = {"frames": len(track.times), "width": track.width, "height": track.height}
-    facts["frames_with_face"] = len(track.frames)
+    width, height = round(track.width / track.stretch[0]), round(track.height / track.stretch[1])
+    facts = {"frames": len(track.times), "width": width, "height": height, "frames_with_face": len(track.frames)}
     print(json.dumps(facts) if as_json else "\n".join(f"{name:17}{value}" for name, value in facts.items()))
 
 

@@ -16,30 +16,45 @@ SPREAD = 0.22
 CENTRE = 0.5 + 0.37j
 
 
-def aligned_squares(landmarks: Points) -> tuple[Complex, Complex]:
-    """Centres and sides, (T,) each, of the squares in which (T, 468, 2) landmarks stand upright and still.
+def outline(landmarks: NDArray[np.float32]) -> NDArray[np.float32]:
+    """All that the squares need of (T, 468, 2) landmarks: the rigid points, then the whole face's two corners."""
+    corners = [landmarks.min(axis=1, keepdims=True), landmarks.max(axis=1, keepdims=True)]
+    return np.concatenate([landmarks[:, RIGID], *corners], axis=1)
+
+
+def _eye_lines(outlines: Points) -> Complex:
+    """(T,) of unit length."""
+    left, right = (as_complex(outlines[:, RIGID.index(point)]) for point in OUTER_EYES)
+    return np.exp(1j * np.angle(right - left))
+
+
+def aligned_squares(outlines: Points) -> tuple[Complex, Complex]:
+    """Centres and sides, (T,) each, of the squares in which the face stands upright and still.
 
     Each is a least-squares fit to the clip's own mean face, so no template's error adds to the jitter.
     """
-    rigid = as_complex(landmarks[:, RIGID])
-    middles = rigid.mean(axis=1)
-    shapes = rigid - middles[:, None]
-    eye_lines = shapes[:, RIGID.index(OUTER_EYES[1])] - shapes[:, RIGID.index(OUTER_EYES[0])]
-    face = (shapes * np.exp(-1j * np.angle(eye_lines))[:, None]).mean(axis=0)
+    shapes = as_complex(outlines[:, :-2])
+    middles = shapes.mean(axis=1)
+    shapes -= middles[:, None]
+    face = _eye_lines(outlines).conj() @ shapes
     face *= SPREAD / np.sqrt(np.mean(np.abs(face) ** 2))
     sides = shapes @ face.conj() / np.vdot(face, face).real
     return middles + sides * (0.5 + 0.5j - CENTRE), sides
 
 
-def bounding_squares(landmarks: Points) -> tuple[Complex, Complex]:
-    """Centres and sides, (T,) each, of the unturned squares round (T, 468, 2) landmarks."""
-    low, high = landmarks.min(axis=1), landmarks.max(axis=1)
-    return as_complex((low + high) / 2), (high - low).max(axis=1).astype(np.complex128)
+def bounding_squares(outlines: Points) -> tuple[Complex, Complex]:
+    """Centres and sides, (T,) each, of the squares round the landmarks.
+
+    They turn only by whole quarters, where the video lies sideways or upside down.
+    """
+    low, high = outlines[:, -2], outlines[:, -1]
+    quarters = round(float(np.angle(_eye_lines(outlines).mean())) / (np.pi / 2))
+    return as_complex((low + high) / 2), (high - low).max(axis=1).astype(np.complex128) * 1j**quarters
 
 
-def aligned_landmarks(landmarks: Points) -> NDArray[np.float32]:
+def aligned_landmarks(landmarks: NDArray[np.float32]) -> NDArray[np.float32]:
     """(T, 468, 2) with the head's shift, turn and size taken out; the aligned square spans -1 to 1."""
-    centres, sides = aligned_squares(landmarks)
+    centres, sides = aligned_squares(outline(landmarks))
     return as_points(2 * (as_complex(landmarks) - centres[:, None]) / sides[:, None]).astype(np.float32)
 
 

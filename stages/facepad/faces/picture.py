@@ -1,5 +1,6 @@
 """A picture of what the pipeline sees in one video."""
 
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import cv2
 import numpy as np
 from PIL import Image as Pillow
 
+from facepad.faces.alignment import outline
 from facepad.faces.tracks import Track
 from facepad.faces.views import windows
 from facepad.frames.decoding import decode
@@ -27,7 +29,8 @@ def draw(video: Path, track: Track, views: list[View], out: Path) -> None:
     if len(track.frames):
         for x, y in np.rint((track.landmarks[index] * zoom - 0.5) * 16).astype(int).tolist():
             cv2.circle(panels[0], (x, y), 10, (0, 255, 0), -1, cv2.LINE_AA, shift=4)
-        runs = [run for view in views for run in windows(track, view, Align(), every_frame=True)]
+        outlines = replace(track, landmarks=outline(track.landmarks))
+        runs = [run for view in views for run in windows(outlines, view, Align(), every_frame=True)]
         panels.append(np.vstack([cut(image, run[index], PANEL) for run in runs if index in run]))
     with atomically(out) as partial:
         Pillow.fromarray(np.hstack(panels)).save(partial, "PNG")

@@ -1,70 +1,108 @@
-"""Follows one face through a video: detects it once, and again only when the mesh loses it."""
+"""Follows one face through a video: searches for it once, and again only when the mesh loses it."""
 
 from pathlib import Path
+from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from facepad.faces.detection import detect
 from facepad.faces.mesh import Mesh, fit_mesh, square_round
+from facepad.faces.search import search
 from facepad.faces.tracks import POINTS, Track
 from facepad.frames.decoding import decode
-from facepad.frames.warping import Image, Window
+from facepad.frames.warping import Image, Window, cut
 from facepad.params.schema import Extract
 
-# BlazeFace takes an upside-down face for an upright one, so the mesh is asked which way is up.
-TURNS = (1, -1, 1j, -1j)
+# While there is no face, a thorough search runs on the first frame and then on one in this many.
+THOROUGH_EVERY = 30
+THUMBNAIL = 16
+
+
+class Sighting(NamedTuple):
+    """Where a face was, and roughly what it looked like."""
+
+    window: Window
+    looks: NDArray[np.float64]
+
+    @classmethod
+    def of(cls, image: Image, mesh: Mesh) -> Self:
+        window = square_round(mesh)
+        pixels = cut(image, window, THUMBNAIL).ravel().astype(np.float64)
+        return cls(window, (pixels - pixels.mean()) / (pixels.std() + 1))
+
+    def overlaps(self, window: Window) -> bool:
+        return abs(self.window.centre - window.centre) < abs(window.side) / 2
 
 
 class Tracker:
+    """Takes the largest face, and never hands over to anyone who was in view beside it when it was lost."""
+
     def __init__(self, params: Extract) -> None:
         self._params = params
-        self._last: Window | None = None
-        self._lost = True
+        self._first: Sighting | None = None
+        self._last: tuple[Image, Window] | None = None
+        self._bystanders: list[Sighting] = []
+        self._frames_lost = 0
 
     def __call__(self, image: Image) -> Mesh | None:
         """The mesh in the next frame."""
         mesh = self._follow(image)
         if mesh is None:
             mesh = self._find(image)
-        self._lost = mesh is None
-        if mesh is not None:
-            self._last = square_round(mesh)
+        if mesh is None:
+            self._frames_lost += 1
+        else:
+            self._frames_lost, self._last = 0, (image, square_round(mesh))
+            self._first = self._first or Sighting.of(image, mesh)
         return mesh
 
     def _follow(self, image: Image) -> Mesh | None:
-        if self._last is None or self._lost:
+        if self._last is None or self._frames_lost:
             return None
-        mesh, presence = fit_mesh(image, self._last)
-        return mesh if presence >= self._params.min_presence else None
+        before, window = self._last
+        mesh, presence = fit_mesh(image, window)
+        if presence >= self._params.min_presence:
+            return mesh
+        for meshes in search(before, self._params, thorough=False):
+            for other in (Sighting.of(before, mesh) for mesh in meshes):
+                if not other.overlaps(window) and not self._is_bystander(other):
+                    self._bystanders.append(other)
+        return None
 
     def _find(self, image: Image) -> Mesh | None:
-        params = self._params
-        for faces in detect(image, params.min_detection):
-            for face in sorted(faces, key=self._rank):
-                fits = (fit_mesh(image, Window(face.centre, face.side * turn)) for turn in TURNS)
-                rough, _ = max(fits, key=lambda fit: fit[1])
-                # Fitting again from the mesh's own square spares the track a jump on its second frame.
-                mesh, presence = fit_mesh(image, square_round(rough))
-                sure = faces[face] >= params.sure_detection or presence >= params.sure_presence
-                if sure and presence >= params.min_presence:
+        for meshes in search(image, self._params, thorough=self._frames_lost % THOROUGH_EVERY == 0):
+            for mesh in sorted(meshes, key=self._rank):
+                if not self._is_bystander(Sighting.of(image, mesh)):
                     return mesh
         return None
 
-    def _rank(self, face: Window) -> float:
+    def _rank(self, mesh: Mesh) -> float:
         """The largest face at first; after a loss, the one nearest to where it was."""
-        return -abs(face.side) if self._last is None else abs(face.centre - self._last.centre)
+        face = square_round(mesh)
+        return -abs(face.side) if self._last is None else abs(face.centre - self._last[1].centre)
+
+    def _is_bystander(self, seen: Sighting) -> bool:
+        """Whether the face is where a bystander was, or looks more like one. That one is then here now."""
+        for index, other in enumerate(self._bystanders):
+            assert self._first is not None
+            if other.overlaps(seen.window) or seen.looks @ other.looks > seen.looks @ self._first.looks:
+                self._bystanders[index] = seen
+                return True
+        return False
 
 
 def track_face(video: Path, params: Extract) -> Track:
     tracker = Tracker(params)
     faceless = np.full((POINTS, 2), np.nan, np.float32)
-    times, landmarks = [], []
+    # One buffer that grows in place: a list of arrays would need twice the memory to be joined.
+    times, landmarks = [], bytearray()
     for frame in decode(video):
         image = frame.image()
         mesh = tracker(image)
         times.append(frame.time)
-        landmarks.append(faceless if mesh is None else mesh[:, :2])
-    return Track(np.array(times), np.stack(landmarks), width=image.shape[1], height=image.shape[0])
+        landmarks += (faceless if mesh is None else mesh[:, :2]).tobytes()
+    points = np.frombuffer(landmarks, np.float32).reshape(-1, POINTS, 2)
+    return Track(np.array(times), points, width=image.shape[1], height=image.shape[0], stretch=frame.stretch)
 
 
 def extract(video: Path, params: Extract, out: Path) -> None:

@@ -1,5 +1,6 @@
 """A track: one face's dense landmarks through a video."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -21,6 +22,8 @@ class Track:
     """(frames, 468, 2) pixels of the displayed frame, NaN without a face."""
     width: int
     height: int
+    stretch: tuple[float, float] = (1.0, 1.0)
+    """How the frame was widened or heightened, to that size, to make its pixels square."""
 
     @property
     def frames(self) -> NDArray[np.intp]:
@@ -36,8 +39,11 @@ class Track:
         with write_entry(path) as entry:
             size = np.array([self.width, self.height])
             entry.add_arrays(frames=self.frames, times=self.times, landmarks=self.landmarks, size=size)
+            entry.add_arrays(stretch=np.array(self.stretch))
 
     @classmethod
-    def load(cls, path: Path) -> Self:
+    def load(cls, path: Path, thin: Callable[[NDArray[np.float32]], NDArray[np.float32]] | None = None) -> Self:
+        """`thin` keeps only some points of each frame."""
         with read_entry(path) as entry:
-            return cls(entry.array("times"), entry.array("landmarks"), *entry.array("size").tolist())
+            (width, height), (across, down) = entry.array("size").tolist(), entry.array("stretch").tolist()
+            return cls(entry.array("times"), entry.array("landmarks", thin), width, height, (across, down))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from facepad.faces.alignment import aligned_squares, bounding_squares, smooth
+from facepad.faces.alignment import aligned_squares, bounding_squares, outline, smooth
 from facepad.faces.crops import add_crop
 from facepad.faces.tracks import Track
 from facepad.frames.decoding import decode
@@ -16,11 +16,11 @@ from facepad.store.entries import write_entry
 
 
 def windows(track: Track, view: View, params: Align, every_frame: bool = False) -> list[dict[int, Window]]:
-    """For each run of the track, the view's frames and their windows."""
+    """For each run of a track of outlines, the view's frames and their windows."""
     runs = []
     for run in track.runs():
         times = track.times[run]
-        squares = (aligned_squares if view.aligned else bounding_squares)(track.landmarks[run])
+        squares = (aligned_squares if view.aligned else bounding_squares)(track.landmarks[run[0] : run[-1] + 1])
         centres, sides = (smooth(values, times, params.smoothing) for values in squares)
         chosen = np.arange(len(run)) if every_frame else every(times, view.stride)
         runs.append({int(run[i]): Window(centres[i], sides[i] * view.margin) for i in chosen})
@@ -29,7 +29,7 @@ def windows(track: Track, view: View, params: Align, every_frame: bool = False) 
 
 def cut_views(video: Path, track: Path, views: dict[View, Path], params: Align) -> None:
     """Writes those of the views that do not exist yet."""
-    face = Track.load(track)
+    face = Track.load(track, outline)
     with ExitStack() as stack:
         cuts = []
         for view, out in views.items():

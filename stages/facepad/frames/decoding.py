@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 import numpy as np
 from av.container import InputContainer
+from av.format import Flags
 from av.video.reformatter import VideoReformatter
 from PIL import Image as Pillow
 from PIL import ImageOps
@@ -18,6 +20,9 @@ from facepad.frames.sampling import NOMINAL_FPS
 from facepad.frames.warping import Image
 
 END_SLACK = 1.0  # seconds
+MAX_PIXELS = 80_000_000
+MAX_SECONDS = 3600
+MAX_FRAMES = 216_000
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,8 @@ class Frame:
     """Seconds since the first frame; always later than the frame before."""
     image: Callable[[], Image]
     """Gives (H, W, 3) as displayed. Converting colour is the dear part, so it waits until asked for."""
+    stretch: tuple[float, float] = (1.0, 1.0)
+    """By how much that image is widened and heightened to make its pixels square."""
 
 
 def decode(sample: Path) -> Iterator[Frame]:
@@ -42,14 +49,30 @@ def decode(sample: Path) -> Iterator[Frame]:
 
 
 def _images(sample: Path) -> Iterator[Frame]:
-    for index, file in enumerate(files_of(sample)):
+    files = files_of(sample)
+    _require_short(len(files), 0)
+    for index, file in enumerate(files):
         yield Frame(index / NOMINAL_FPS, partial(_read_image, file))
+
+
+def _require_short(frames: int, seconds: float) -> None:
+    if frames > MAX_FRAMES or seconds > MAX_SECONDS:
+        raise FacepadError(f"is past the limit of {MAX_SECONDS // 60} minutes or {MAX_FRAMES:,} frames: cut it shorter")
+
+
+def _require_small(width: float, height: float) -> None:
+    if width * height > MAX_PIXELS:
+        raise FacepadError(f"is {width:.0f}×{height:.0f}, past the limit of {MAX_PIXELS // 10**6} megapixels")
 
 
 def _read_image(file: Path) -> Image:
     try:
-        with Pillow.open(file) as image:
-            return np.asarray(ImageOps.exif_transpose(image).convert("RGB"))
+        with Pillow.open(file) as stored:
+            _require_small(*stored.size)
+            image = ImageOps.exif_transpose(stored)
+            if image.mode.startswith("I;16"):  # Converting would clip these, not scale them.
+                image = Pillow.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+            return np.asarray(image.convert("RGB"))
     except (OSError, Pillow.DecompressionBombError) as error:
         raise FacepadError(f"cannot be read as an image: {error}") from None
 
@@ -60,15 +83,26 @@ def _video(path: Path) -> Iterator[Frame]:
         stream = container.streams.best("video")
         if not isinstance(stream, av.VideoStream):
             raise FacepadError("has no video stream")
+        if stream.codec_context is None:
+            raise FacepadError("has a codec that FFmpeg cannot decode")
+        # Where timestamps may jump, as in MPEG-TS, the declared duration can be hours too long.
+        declared = 0 if Flags.ts_discont in Flags(container.format.flags) else container.duration or 0
+        _require_short(stream.frames, declared / av.time_base)
+        aspect = float(stream.sample_aspect_ratio or 1)
+        stretch = (max(aspect, 1), max(1 / aspect, 1))
+        _require_small(stream.width * stretch[0], stream.height * stretch[1])
         stream.codec_context.thread_count = 1  # Jobs run side by side, one a core.
         reformatter = VideoReformatter()
         interval = 1 / float(stream.guessed_rate or NOMINAL_FPS)
         time, stamp = -interval, None
-        for frame in _frames(container, stream, path.stat().st_size):
+        for count, frame in enumerate(_frames(container, stream, path.stat().st_size), 1):
+            _require_short(count, 0)
             # Stamps can be missing, repeat or start again, as in AVI files and joined transport streams.
             step = 0.0 if stamp is None or frame.time is None else frame.time - stamp
             time, stamp = time + (step if step > 0 else interval), frame.time
-            yield Frame(time, partial(_displayed, frame, reformatter))
+            turn = _turn(frame)
+            shown = (stretch[1], stretch[0]) if turn.swapped else stretch
+            yield Frame(time, partial(_displayed, frame, stretch, turn, reformatter), shown)
 
 
 def _frames(container: InputContainer, stream: av.VideoStream, size: int) -> Iterator[av.VideoFrame]:
@@ -87,13 +121,26 @@ def _frames(container: InputContainer, stream: av.VideoStream, size: int) -> Ite
         raise FacepadError("is cut short: copy it again")
 
 
-def _displayed(frame: av.VideoFrame, reformatter: VideoReformatter) -> Image:
-    image = reformatter.reformat(frame, format="rgb24", threads=1).to_ndarray()
+class _Turn(NamedTuple):
+    """Whether to swap the axes, and then the direction of each."""
+
+    swapped: bool = False
+    across: int = 1
+    down: int = 1
+
+
+def _turn(frame: av.VideoFrame) -> _Turn:
     matrix = frame.side_data.get("DISPLAYMATRIX")
-    if matrix is not None:
-        # A stored pixel (x, y) is shown at (a x + c y, b x + d y), which may mirror as well as turn.
-        a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
-        if abs(b) > abs(a):
-            image, a, d = image.swapaxes(0, 1), c, b
-        image = image[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1]
-    return np.ascontiguousarray(image, np.uint8)
+    if matrix is None:
+        return _Turn()
+    # A stored pixel (x, y) is shown at (a x + c y, b x + d y), which may mirror as well as turn.
+    a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+    swapped = abs(b) > abs(a)
+    return _Turn(swapped, *(-1 if value < 0 else 1 for value in ((c, b) if swapped else (a, d))))
+
+
+def _displayed(frame: av.VideoFrame, stretch: tuple[float, float], turn: _Turn, scaler: VideoReformatter) -> Image:
+    width, height = round(frame.width * stretch[0]), round(frame.height * stretch[1])
+    image = scaler.reformat(frame, width, height, "rgb24", threads=1).to_ndarray()
+    image = image.swapaxes(0, 1) if turn.swapped else image
+    return np.ascontiguousarray(image[:: turn.down, :: turn.across], np.uint8)

@@ -24,9 +24,13 @@ class Window(NamedTuple):
         """From the window's own coordinates, 0 to 1."""
         return as_points(self.centre + self.side * (as_complex(points) - (0.5 + 0.5j)))
 
+    def inner(self, centre: complex, side: complex, size: int) -> "Window":
+        """A square given in the pixels of this window's cut of `size`."""
+        return Window(self.centre + self.side * (centre / size - (0.5 + 0.5j)), self.side * side / size)
+
 
 def as_complex(points: Points) -> NDArray[np.complex128]:
-    return points[..., 0].astype(np.float64) + 1j * points[..., 1]
+    return np.array(points[..., :2], np.float64, order="C").view(np.complex128)[..., 0]
 
 
 def as_points(numbers: NDArray[np.complex128]) -> Points:

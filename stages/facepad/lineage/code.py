@@ -19,6 +19,7 @@ LIBRARIES = {
     "ai_edge_litert": ["ai-edge-litert"],
     "av": ["av"],
     "cv2": ["opencv-python-headless"],
+    "facenet_pytorch": ["facenet-pytorch", "torch"],
     "lightning": ["lightning"],
     "matplotlib": ["matplotlib"],
     "mlflow": ["mlflow"],

@@ -112,6 +112,7 @@ class Extract(Section):
     Presence is the mesh's logit that it sees a face: about 20 or more for a clear, upright one.
     """
 
+    detector: Literal["blazeface", "mtcnn", "viola_jones"] = "blazeface"
     min_detection: Share = 0.5
     sure_detection: Share = 0.8
     min_presence: float = 0.0

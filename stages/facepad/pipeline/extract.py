@@ -14,11 +14,9 @@ TABLE = "tracks.csv"
 
 
 def settings(project: Project) -> dict[str, Any]:
-    return {
-        "extract": project.params.extract,
-        "made_by": project.code.behind(MODULE),
-        "weights": MEDIAPIPE_FILES,
-    }
+    params = project.params.extract
+    made_by = project.code.behind(MODULE, f"facepad.faces.detectors.{params.detector}")
+    return {"extract": params, "made_by": made_by, "weights": MEDIAPIPE_FILES}
 
 
 def _survey(project: Project) -> tuple[list[Work], Places]:

@@ -1,17 +1,21 @@
 """A store entry: an uncompressed zip of arrays and files, each checked against its CRC when read."""
 
 import io
+import math
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from facepad.errors import FacepadError
 from facepad.store.files import atomically
+
+ROWS_AT_ONCE = 256
 
 
 class Entry:
@@ -23,16 +27,28 @@ class Entry:
         self._archive.writestr(zipfile.ZipInfo(name), content)
 
     def add_arrays(self, **arrays: NDArray[Any]) -> None:
+        """In NumPy's format, a few rows at a time, so that no second copy is made."""
         for name, array in arrays.items():
-            buffer = io.BytesIO()
-            np.save(buffer, array, allow_pickle=False)
-            self.add_file(f"{name}.npy", buffer.getvalue())
+            with self._archive.open(zipfile.ZipInfo(f"{name}.npy"), "w") as member:
+                npy.write_array_header_1_0(member, npy.header_data_from_array_1_0(np.ascontiguousarray(array)))
+                for start in range(0, len(array), ROWS_AT_ONCE):
+                    member.write(array[start : start + ROWS_AT_ONCE].tobytes())
 
     def file(self, name: str) -> bytes:
         return self._archive.read(name)
 
-    def array(self, name: str) -> NDArray[Any]:
-        return np.load(io.BytesIO(self.file(f"{name}.npy")))
+    def array(self, name: str, thin: Callable[[NDArray[Any]], NDArray[Any]] | None = None) -> NDArray[Any]:
+        """`thin` is applied to a few rows at a time, so the whole array is never in memory."""
+        if thin is None:
+            return np.load(io.BytesIO(self.file(f"{name}.npy")))
+        with self._archive.open(f"{name}.npy") as member:
+            try:
+                npy.read_magic(member)
+                shape, _, dtype = npy.read_array_header_1_0(member)
+                pieces = iter(lambda: member.read(ROWS_AT_ONCE * math.prod(shape[1:]) * dtype.itemsize), b"")
+                return np.concatenate([thin(np.frombuffer(piece, dtype).reshape(-1, *shape[1:])) for piece in pieces])
+            finally:
+                member.read()  # The CRC is checked at the end, and damage is the likeliest cause of an error.
 
     def unpack(self, folder: Path) -> None:
         self._archive.extractall(folder)

@@ -1,4 +1,4 @@
-"""Finds faces with BlazeFace: the short-range model, then the full-range one for small faces."""
+"""MediaPipe's BlazeFace: the short-range model, then the full-range one for small faces."""
 
 import math
 from collections.abc import Iterator
@@ -22,26 +22,25 @@ MODELS = {
 def _load(name: str) -> tuple[Model, NDArray[np.complex128]]:
     anchors = []
     for cells, repeats in MODELS[name]:
-        centres = (np.arange(cells) + 0.5) / cells - 0.5
+        centres = (np.arange(cells) + 0.5) / cells
         anchors.append(np.repeat((centres[None, :] + 1j * centres[:, None]).ravel(), repeats))
     return Model(name), np.concatenate(anchors)
 
 
-def detect(image: Image, min_score: float) -> Iterator[dict[Window, float]]:
-    """Each model's faces in turn, as squares turned so that the eyes are level, with their scores."""
-    height, width = image.shape[:2]
-    whole = Window(complex(width, height) / 2, max(width, height))
+def detect(image: Image, window: Window, min_score: float) -> Iterator[dict[Window, float]]:
+    """The faces are squares turned so that the eyes are level."""
     for name in MODELS:
         model, anchors = _load(name)
-        pixels = cut(image, whole, model.size, cv2.BORDER_CONSTANT).astype(np.float32)
+        pixels = cut(image, window, model.size, cv2.BORDER_CONSTANT).astype(np.float32)
         offsets, scores = model(pixels / np.float32(127.5) - np.float32(1))
         found = np.flatnonzero(scores[:, 0] >= np.log(min_score / (1 - min_score)))
         found = found[np.argsort(-scores[found, 0], kind="stable")]
         # For each anchor: the box's centre, its size, then six key points, the eyes first.
-        points = as_complex(offsets[found].reshape(-1, 8, 2)) * whole.side / model.size
-        centres = whole.centre + anchors[found] * whole.side + points[:, 0]
+        points = as_complex(offsets[found].reshape(-1, 8, 2))
+        centres = anchors[found] * model.size + points[:, 0]
         sizes = np.maximum(points[:, 1].real, points[:, 1].imag)
-        yield _merge(centres, sizes * np.exp(1j * np.angle(points[:, 3] - points[:, 2])), scores[found, 0])
+        faces = _merge(centres, sizes * np.exp(1j * np.angle(points[:, 3] - points[:, 2])), scores[found, 0])
+        yield {window.inner(*face, model.size): score for face, score in faces.items()}
 
 
 def _merge(

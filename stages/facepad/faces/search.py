@@ -1,0 +1,64 @@
+"""Looks for faces in a frame: a detector proposes them, and the mesh confirms them and tells which way is up."""
+
+import math
+from collections.abc import Iterator
+from importlib import import_module
+
+import numpy as np
+
+from facepad.faces.detectors import blazeface
+from facepad.faces.mesh import Mesh, fit_mesh, square_round
+from facepad.frames.warping import Image, Window
+from facepad.params.schema import Extract
+
+# Detectors take an upside-down face for an upright one, so the mesh tries every quarter turn.
+TURNS = (1, -1, 1j, -1j)
+MAX_REFITS = 4
+SETTLED = 0.03
+MIN_TILE = 240
+# A face that fills its frame is only recognised with room round it.
+ROOM = 1.8
+
+
+def search(image: Image, params: Extract, thorough: bool) -> Iterator[list[Mesh]]:
+    """The faces that each look finds, the cheapest look first.
+
+    A thorough search goes on to faces cropped tight, turned or small. So many looks would turn up false ones,
+    so these need a sure mesh.
+    """
+    name = params.detector
+    detector = blazeface if name == "blazeface" else import_module(f"facepad.faces.detectors.{name}")
+    height, width = image.shape[:2]
+    whole = Window(complex(width, height) / 2, max(width, height))
+    for window in [whole, *(_other_windows(whole, width, height) if thorough else [])]:
+        for faces in detector.detect(image, window, params.min_detection):
+            sure = {face: window is whole and score >= params.sure_detection for face, score in faces.items()}
+            fits = (_confirm(image, face, params, sure[face]) for face in faces)
+            yield [mesh for mesh in fits if mesh is not None]
+
+
+def _other_windows(whole: Window, width: int, height: int) -> Iterator[Window]:
+    for room in (1, ROOM):
+        yield from (Window(whole.centre, whole.side * room * turn) for turn in TURNS if room * turn != 1)
+    for side in (abs(whole.side) / 2, abs(whole.side) / 4):
+        if side >= MIN_TILE:
+            xs, ys = (_tile_centres(extent, side) for extent in (width, height))
+            yield from (Window(complex(x, y), side) for y in ys for x in xs)
+
+
+def _tile_centres(extent: int, side: float) -> list[float]:
+    """Neighbours overlap by a quarter or more, so a small face lies whole in one of them."""
+    slack = max(extent - side, 0)
+    return (extent / 2 + np.linspace(-slack / 2, slack / 2, math.ceil(slack / (0.75 * side)) + 1)).tolist()
+
+
+def _confirm(image: Image, face: Window, params: Extract, sure: bool) -> Mesh | None:
+    fits = (fit_mesh(image, Window(face.centre, face.side * turn)) for turn in TURNS)
+    mesh, presence = max(fits, key=lambda fit: fit[1])
+    # A detector's box is rough. Fitting until the mesh's own square settles spares the track a jump as it starts.
+    for _ in range(MAX_REFITS):
+        before = square_round(mesh)
+        mesh, presence = fit_mesh(image, before)
+        if np.abs(np.subtract(square_round(mesh), before)).sum() < SETTLED * abs(before.side):
+            break
+    return mesh if presence >= params.min_presence and (sure or presence >= params.sure_presence) else None
