@@ -54,11 +54,14 @@ def _tile_centres(extent: int, side: float) -> list[float]:
 
 def _confirm(image: Image, face: Window, params: Extract, sure: bool) -> Mesh | None:
     fits = (fit_mesh(image, Window(face.centre, face.side * turn)) for turn in TURNS)
-    mesh, presence = max(fits, key=lambda fit: fit[1])
+    mesh, presences = max(fits, key=lambda fit: fit[1])[0], []
     # A detector's box is rough. Fitting until the mesh's own square settles spares the track a jump as it starts.
     for _ in range(MAX_REFITS):
         before = square_round(mesh)
         mesh, presence = fit_mesh(image, before)
+        presences.append(presence)
         if np.abs(np.subtract(square_round(mesh), before)).sum() < SETTLED * abs(before.side):
             break
-    return mesh if presence >= params.min_presence and (sure or presence >= params.sure_presence) else None
+    # Under moiré the presence of a real face wavers round zero; in a doubtful place, one high value is chance.
+    found = max(presences) >= params.min_presence if sure else presence >= params.sure_presence
+    return mesh if found else None
