@@ -57,6 +57,8 @@ stages:
     outs:
       - reports/leaderboard.csv: {cache: false}
       - reports/leaderboard.md: {cache: false}
+      - reports/attacks.csv: {cache: false}
+      - reports/comparisons.csv: {cache: false}
       - reports/no_face.csv: {cache: false}
       - reports/roc: {cache: false}
       - reports/plots: {cache: false}

@@ -6,14 +6,16 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 from facepad.errors import FacepadError
-from facepad.evaluation.intervals import intervals
+from facepad.evaluation.comparison import compare, holm
+from facepad.evaluation.intervals import bootstrap, intervals
 from facepad.evaluation.metrics import auc, choose_threshold, hter, measure, roc
-from facepad.evaluation.rows import Row
+from facepad.evaluation.rows import RATES, Row, over_folds
 from facepad.evaluation.scores import Scores, read_scores
-from facepad.reporting.leaderboard import write_markdown
+from facepad.reporting.markdown import write_markdown
 
 TIED = st.lists(st.integers(0, 8).map(float), min_size=1, max_size=15)
 CLEAN = "is_bonafide,attack_type,score\nTrue,,0.5\nFalse,print,-1.25\nFalse,replay,\n"
@@ -22,7 +24,13 @@ CLEAN = "is_bonafide,attack_type,score\nTrue,,0.5\nFalse,print,-1.25\nFalse,repl
 def scores_of(bona_fide, attacks, subjects=None):
     flags = np.array([True] * len(bona_fide) + [False] * len(attacks))
     subjects = np.arange(len(flags)) if subjects is None else np.array(subjects)
-    return Scores(flags, np.where(flags, "", "print"), np.array([*bona_fide, *attacks], float), subjects)
+    return Scores(
+        flags,
+        np.where(flags, "", "print"),
+        np.array([*bona_fide, *attacks], float),
+        subjects.astype(str),
+        subjects.astype(str),
+    )
 
 
 @pytest.mark.parametrize(
@@ -46,6 +54,7 @@ def test_facepad_score_equals_bob(data, shell, name, options):
         "dev_eer": expected["criteria"]["eer"]["dev"]["hter"],
         "auc": expected["eval"]["auc_sklearn"],
     }
+    truth |= {rate: expected["criteria"][rate]["eval"]["bpcer"] for rate in ("bpcer10", "bpcer20", "bpcer100")}
     assert {key: found[key] for key in truth} == pytest.approx(truth, abs=1e-12)
     assert found["apcer_by_attack"] == pytest.approx(criterion["eval"]["apcer_per_type"], abs=1e-12)
 
@@ -83,7 +92,7 @@ def test_a_failure_to_acquire_is_a_rejection_that_stays_in_the_denominator():
 def test_intervals_resample_subjects_not_videos():
     """Of 50 subjects 10 are rejected, so BPCER is binomial: its 95% interval is 5 to 16 in 50."""
     bona_fide, subjects = [0] * 10 + [1] * 40, list(range(50))
-    found = intervals([(scores_of(bona_fide * 9, [0] * 50, subjects * 10), 0.5)], 4000)
+    found = intervals(bootstrap([(scores_of(bona_fide * 9, [0] * 50, subjects * 10), 0.5)], 4000))
     assert (found["hter_low"], found["hter_high"]) == pytest.approx((0.05, 0.16), abs=0.011)
 
 
@@ -118,3 +127,78 @@ def test_users_words_stay_text_in_markdown(tmp_path):
     write_markdown(tmp_path / "a.md", [Row("p", "m", "real", {"test": 1}, "0", 0, "", "a|b <script> *c* _d_ e_f")])
     page = MarkdownIt().enable("table").render((tmp_path / "a.md").read_text(encoding="utf-8"))
     assert "<td>a|b &lt;script&gt; *c* _d_ e_f</td>" in page
+
+
+@given(TIED, TIED, st.integers(0, 8))
+def test_a_bootstrap_of_one_subject_gives_the_plain_metrics(bona_fide, attacks, threshold):
+    scores = scores_of([*bona_fide, np.nan], [np.nan, *attacks], [0] * (len(bona_fide) + len(attacks) + 2))
+    scores.attacks[-1] = "mask"
+    metrics = measure(scores_of([threshold + 1], [threshold - 1]), scores)
+    assert bootstrap([(scores, threshold)], 1)[0] == pytest.approx([metrics.hter, metrics.acer, metrics.auc])
+
+
+def test_the_auc_interval_is_that_of_resampling_by_hand():
+    rng = np.random.default_rng(1)
+    live, spoof = rng.normal(1, 1, (20, 2)), rng.normal(0, 1, (20, 3))
+    scores = scores_of(live.ravel(), spoof.ravel(), [*np.repeat(range(20), 2), *np.repeat(range(20), 3)])
+    draws = rng.integers(20, size=(4000, 20))
+    plain = [(live[rows].reshape(-1, 1) > spoof[rows].ravel()).mean() for rows in draws]
+    found = intervals(bootstrap([(scores, 0.5)], 4000))
+    assert (found["auc_low"], found["auc_high"]) == pytest.approx(np.percentile(plain, [2.5, 97.5]), abs=0.01)
+
+
+def paired(first, second):
+    """Each is (subjects, 2): a bona fide score and an attack's."""
+    a, b = ([(scores_of(*each.T, [*range(len(each))] * 2), 0.5)] for each in (first, second))
+    return compare(a, b, bootstrap(a, 200), bootstrap(b, 200))
+
+
+@given(st.integers(2, 9), st.integers(0, 999))
+def test_the_paired_test_is_scipys_exact_permutation_test(subjects, seed):
+    first, second = np.random.default_rng(seed).random((2, subjects, 2))
+    errors = [((each[:, 0] < 0.5) * 1.0 + (each[:, 1] >= 0.5)) / 2 for each in (first, second)]
+    truth = stats.permutation_test(errors, lambda a, b, axis: (a - b).mean(axis), permutation_type="samples")
+    found = paired(first, second)
+    assert (found["difference"], found["p"]) == pytest.approx((truth.statistic, truth.pvalue))
+
+
+def test_with_many_subjects_it_is_the_sign_test():
+    first, second = np.tile([1.0, 0.0], (2, 60, 1))
+    first[:10, 0], second[10:32, 0] = 0, 0
+    found = paired(first, second)
+    assert found["p"] == pytest.approx(stats.binomtest(10, 32).pvalue, abs=0.005)
+    assert found["low"] < found["difference"] == pytest.approx(-0.1) and found["difference"] < found["high"] < 0.01
+
+
+def test_holms_adjustment():
+    assert holm([0.04, 0.01, 0.03, 0.6]) == pytest.approx([0.09, 0.04, 0.09, 0.6])
+
+
+def test_folds_give_a_mean_and_sample_deviation_only_if_all_have_a_result():
+    counts = {"bona_fide": 2, "attacks": 3, "failures_to_acquire": 0}
+    folds = [
+        Row(f"p.{i}", "m", "real", {"test": 5}, "0", 0, "", "", metrics=dict.fromkeys(RATES, rate), counts=counts)
+        for i, rate in enumerate([0.1, 0.2, 0.6])
+    ]
+    mean = over_folds("p", folds)
+    assert (mean.metrics["acer"], mean.metrics["acer_std"]) == pytest.approx((0.3, 0.07**0.5))
+    folds[2].metrics = {}
+    assert (over_folds("p", folds).metrics, over_folds("p", folds).note) == ({}, "n/a on p.2")
+
+
+def test_frames_are_averaged_by_video_and_methods_compared_from_files(tmp_path, shell):
+    header = "claimed_id,test_label,is_bonafide,attack_type,score\n"
+    rows = [f"s{s},{s}live,True,,{v}\ns{s},{s}fake,False,print,0.2\n" for s in range(6) for v in (0.1, 0.9, "")]
+    (tmp_path / "frames.csv").write_text(header + "".join(rows))
+    found = json.loads(
+        shell("facepad", "score", *["frames.csv"] * 2, "--json", "--by-video", "--intervals", cwd=tmp_path)
+    )
+    assert (found["bona_fide"], found["threshold"], found["hter"], found["hter_high"]) == (6, pytest.approx(0.35), 0, 0)
+
+    (tmp_path / "good.csv").write_text(header + "".join(rows[1::3]))
+    (tmp_path / "bad.csv").write_text(header + "".join(rows[::3][::-1]))
+    found = json.loads(
+        shell("facepad", "compare", "good.csv", "good.csv", "good.csv", "bad.csv", "--json", cwd=tmp_path)
+    )
+    assert found == pytest.approx({"difference": -0.5, "low": -0.5, "high": -0.5, "p": 2 / 2**6})
+    assert "same videos" in shell("facepad", "compare", *["good.csv"] * 3, "frames.csv", cwd=tmp_path, fails=True)

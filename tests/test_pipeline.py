@@ -97,6 +97,26 @@ def test_the_leaderboard_comes_from_the_score_files(lab):
     )
 
 
+def test_frame_level_metrics_come_from_each_frames_score(lab):
+    outputs = np.load(lab.root / "results/experts/mine/photo_expert/seed0/outputs.npz")
+    tested = {v["sha256"]: v["label"] for v in rows(lab.root / "results/index/videos.csv") if v["split"] == "test"}
+    frames = [
+        (tested[v] == "bona_fide", s)
+        for v, s in zip(outputs["sha256"][outputs["videos"]], outputs["scores"], strict=True)
+        if v in tested
+    ]
+    board = {row["method"]: row for row in rows(lab.root / "reports/leaderboard.csv") if row["protocol"] == "mine"}
+    faceless = (True, -1)
+    assert float(board["photo_expert"]["frame_auc"]) == pytest.approx(
+        roc_auc_score(*zip(*frames, faceless, strict=True))
+    )
+    assert len(frames) > len(tested) and board["flow_3dcnn"]["frame_auc"] == ""
+    pair = next(row for row in rows(lab.root / "reports/comparisons.csv") if row["method"] == "stack")
+    assert float(pair["difference"]) == pytest.approx(
+        float(board["stack"]["hter"]) - float(board[pair["versus"]]["hter"])
+    )
+
+
 def test_dvc_shows_metrics_and_plots(lab):
     shown = json.loads(lab.run("dvc", "metrics", "show", "--json"))[""]["data"]
     hter = next(row["hter"] for row in rows(lab.root / "reports/leaderboard.csv") if row["method"] == "stack")
@@ -187,18 +207,20 @@ def test_what_changes_during_a_run_is_not_mixed_into_it(lab):
 def test_bad_files_are_named_after_the_rest_is_kept(lab):
     clean = lab.manifest.read_text()
     (lab.manifest.parent / "empty.mp4").touch()
+    (lab.manifest.parent / "void.mp4").touch()
     (lab.manifest.parent / "text.mp4").write_text("not a video")
     shutil.copy(lab.manifest.parents[1] / "faces/3.png", lab.manifest.parent)
     lab.manifest.write_text(clean + "".join(f"{name},3,live,,test\n" for name in ("empty.mp4", "text.mp4", "3.png")))
+    lab.manifest.write_text(lab.manifest.read_text() + "void.mp4,0,attack,print,train\n")
     said = lab.run("dvc", "repro", fails=True)
-    assert "mine/empty.mp4: cannot be read" in said and "mine/text.mp4: cannot be read" in said
+    assert "mine/empty.mp4, mine/void.mp4: cannot be read" in said and "mine/text.mp4: cannot be read" in said
     tracks, models = lab.store("tracks"), lab.store("models")
     assert len(tracks) == 22
 
-    lab.set(exclude=["mine/empty.mp4", "mine/text.mp4"])
+    lab.set(exclude=["mine/empty.mp4", "mine/text.mp4", "void.mp4"])
     lab.repro()
     assert lab.store("tracks") == tracks and models.items() <= lab.store("models").items()
-    assert "`exclude:` drops 2" in (lab.root / "reports/leaderboard.md").read_text(encoding="utf-8")
+    assert "`exclude:` drops 3" in (lab.root / "reports/leaderboard.md").read_text(encoding="utf-8")
     assert ("mine/3.png", "flow_3dcnn") in [(r["video"], r["method"]) for r in rows(lab.root / "reports/no_face.csv")]
 
 

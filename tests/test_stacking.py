@@ -17,7 +17,7 @@ HOLDOUT = dict(zip(NAMES[:20].tolist(), BONA_FIDE[:20].tolist(), strict=True))
 def expert(seed, frames=4, count=30):
     videos = np.repeat(np.arange(count), frames)
     scores = 0.3 * BONA_FIDE[videos] + np.random.default_rng(seed).uniform(0, 0.7, len(videos))
-    return Outputs(NAMES[:count], videos, np.tile(np.arange(frames), count), scores)
+    return Outputs.averaging(NAMES[:count].tolist(), videos, np.tile(np.arange(frames), count), scores)
 
 
 def run(folder, method, **experts):
@@ -35,6 +35,7 @@ def test_the_stack_is_a_regression_on_holdout_frames(tmp_path):
     inputs, targets = np.column_stack([a.scores, b.scores]), 2.0 * BONA_FIDE[a.videos] - 1
     frames = LinearRegression().fit(inputs[:80], targets[:80]).predict(inputs)
     assert list(scores.values()) == pytest.approx(frames.reshape(30, 4).mean(axis=1), abs=1e-9)
+    assert Outputs.load(tmp_path / "out").scores == pytest.approx(frames, abs=1e-9)
     # The least norm has no part along the null direction (1, 1, -1, -1).
     weights = model["coefficients"]["bona_fide"]
     assert sum(weights["a"].values()) == pytest.approx(sum(weights["b"].values()))

@@ -8,6 +8,9 @@ class FacepadError(Exception):
     """Shown as its message alone, without a traceback."""
 
 
+MAX_LISTED = 200
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     """A message that names the nearest of the known names."""
     names = list(known)
@@ -16,7 +19,12 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     return f"unknown {kind} {name!r}{hint} (known: {', '.join(names)})"
 
 
+def listed(heading: str, items: list[str], most: int = MAX_LISTED) -> str:
+    more = [f"and {len(items) - most} more"] if len(items) > most else []
+    return "\n  ".join([heading, *items[:most], *more])
+
+
 def refuse(heading: str, problems: list[str]) -> None:
-    """Raises one error that lists every problem, if there is any."""
+    """Raises one error that lists the problems, if there is any."""
     if problems:
-        raise FacepadError("\n  ".join([heading, *problems]))
+        raise FacepadError(listed(heading, problems))

@@ -1,3 +1,4 @@
+import hashlib
 from collections import Counter
 from dataclasses import replace
 
@@ -8,7 +9,8 @@ from hypothesis import strategies as st
 from facepad.datasets.splits import assign_splits
 from facepad.datasets.videos import SPLITS, Video
 from facepad.errors import FacepadError
-from facepad.params.schema import Protocol, Splits
+from facepad.params.protocols import Protocol
+from facepad.params.schema import Splits
 
 WITHIN, ACROSS = Protocol(train=["a"], test=["a"]), Protocol(train=["a"], test=["b"])
 
@@ -95,3 +97,27 @@ def test_a_test_video_that_training_has_seen_is_refused(link):
 def test_an_impossible_protocol_is_refused(videos, message):
     with pytest.raises(FacepadError, match=message):
         assign(videos)
+
+
+def test_one_file_with_both_labels_is_refused():
+    videos = dataset("a", range(8))
+    videos[1] = replace(videos[1], sha256=videos[0].sha256)
+    with pytest.raises(FacepadError, match="a/0bona_fide and a/0attack"):
+        assign(videos)
+
+
+def test_empty_files_join_nobody():
+    videos = dataset("a", range(8))
+    emptied = [replace(video, sha256=hashlib.sha256(b"").hexdigest()) for video in videos]
+    assert subjects(assign(emptied)) == subjects(assign(videos))
+
+
+def test_a_domain_can_be_left_out_with_its_people():
+    videos = [replace(v, domain=d, path=v.path + d, sha256=v.sha256 + d) for v in dataset("a", range(8)) for d in "xyz"]
+    splits = assign(videos, Protocol(train="a", test="a", train_domains=["x", "y"], test_domains="z"))
+    assert {(split == "test", video.domain) for video, split in splits.items()} == {
+        (False, "x"),
+        (False, "y"),
+        (True, "z"),
+    }
+    assert subjects(splits) == subjects(assign(videos))

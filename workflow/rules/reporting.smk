@@ -15,6 +15,8 @@ rule report:
     output:
         "reports/leaderboard.csv",
         "reports/leaderboard.md",
+        "reports/attacks.csv",
+        "reports/comparisons.csv",
         "reports/no_face.csv",
     log:
         JOBS + "/report.log",

@@ -3,12 +3,15 @@
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap
 
-from facepad.datasets.manifest import manifest_of, read_manifest
+from facepad.datasets.kinds import list_dataset
+from facepad.datasets.protocols import official_folds
 from facepad.errors import FacepadError, refuse, unknown
 from facepad.lineage.code import PACKAGE
 from facepad.methods import resolve_methods
@@ -18,22 +21,27 @@ from facepad.params.schema import Params
 TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parents[1]
 COPIED = ("Snakefile", "dvc.yaml", "workflow", ".dvc/config", ".dvc/.gitignore", ".dvcignore")
 IGNORED = ("/.facepad/", "/.snakemake/", "/results/", "/mlflow.db*", "/mlruns/", "/dvc_plots/")
-KINDS = ("manifest",)
 
 
-def init_project(folder: Path, datasets: list[str], test: str | None, recipe: str | None, methods: list[str]) -> None:
+def init_project(
+    folder: Path, datasets: list[str], test: str | None, protocols: list[str], recipe: str | None, methods: list[str]
+) -> None:
     yaml = YAML()
+    yaml.width = 1000
     params = yaml.load(TEMPLATE / "params.yaml")
     if datasets:
         params["datasets"] = _datasets(datasets, folder)
-        params["protocols"] = _protocols(list(params["datasets"]), test)
+        params["protocols"] = ["leave_one_out"] if len(datasets) > 1 else list(params["datasets"])
         del params["simulate"]
     elif test:
         raise FacepadError("--test names one of the --dataset options, and there are none")
+    params["protocols"] = protocols or params["protocols"]
     params["recipe"] = recipe or ("paper" if datasets else "quick")
     if methods:
         params["methods"] = {method: {} for method in methods}
-    resolve_methods(Params.parse(_plain(params)))
+    checked = Params.parse(_plain(params), source="options")
+    resolve_methods(checked)
+    params["protocols"] = _written_out(checked, test)
     taken = [name for name in (*COPIED, "params.yaml") if (folder / name).exists()]
     refuse(f"{folder} already has these, and nothing was changed:", taken)
 
@@ -59,12 +67,11 @@ def _datasets(options: list[str], folder: Path) -> dict[str, dict[str, str]]:
         if not (match := re.fullmatch(r"([^=]+)=(\w+):(.+)", option)):
             raise FacepadError(f"--dataset {option}: write NAME=KIND:PATH, such as mine=manifest:videos/manifest.csv")
         name, kind, text = match.groups()
-        if kind not in KINDS:
-            raise FacepadError(f"--dataset {option}: {unknown('kind', kind, KINDS)}")
         if name in datasets:
             raise FacepadError(f"--dataset {name} is given twice")
         path = Path(text).expanduser().absolute()
-        read_manifest(name, manifest_of(path))
+        for warning in list_dataset(name, kind, path).warnings():
+            print(warning, file=sys.stderr)
         # Data inside the project moves with it; data outside stays where it is.
         inside = path.resolve().is_relative_to(folder.resolve())
         datasets[name] = {
@@ -74,13 +81,19 @@ def _datasets(options: list[str], folder: Path) -> dict[str, dict[str, str]]:
     return datasets
 
 
-def _protocols(names: list[str], test: str | None) -> dict[str, dict[str, list[str]]]:
-    if test is not None and test not in names:
-        raise FacepadError(f"--test: {unknown('dataset', test, names)}")
-    if len(names) == 1:
-        return {names[0]: {"train": [names[0]], "test": [names[0]]}}
-    sources = {target: [name for name in names if name != target] for target in ([test] if test else names)}
-    return {f"{'+'.join(train)}_to_{target}": {"train": train, "test": [target]} for target, train in sources.items()}
+def _written_out(params: Params, test: str | None) -> dict[str, Any]:
+    """The protocols in full, so that params.yaml shows what each name means."""
+    protocols = {}
+    for name, protocol in params.protocols.items():
+        if protocol.official:
+            official_folds(params.datasets[protocol.test[0]].kind, protocol.official)
+        if test in (None, *protocol.test):
+            protocols[name] = CommentedMap(protocol.model_dump(exclude_none=True))
+            protocols[name].fa.set_flow_style()
+    if not protocols:
+        tested = dict.fromkeys(name for protocol in params.protocols.values() for name in protocol.test)
+        raise FacepadError(f"--test: {unknown('test dataset', test, tested)}")
+    return protocols
 
 
 def _commit(folder: Path, names: list[str]) -> None:

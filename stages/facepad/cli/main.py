@@ -19,6 +19,10 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+Criterion = Annotated[
+    Literal["eer", "min_hter", "apcer", "pooled_apcer"], Option(help="How dev chooses the threshold.")
+]
+Apcer = Annotated[float, Option(help="The most that the two APCER criteria accept on dev.")]
 
 
 @app.command()
@@ -28,6 +32,10 @@ def init(
         list[str] | None, Option(metavar="NAME=KIND:PATH", help="Repeat for several. Without one: the demo.")
     ] = None,
     test: Annotated[str | None, Option(metavar="NAME", help="Test only on this one of several datasets.")] = None,
+    protocol: Annotated[
+        list[str] | None,
+        Option(metavar="P", help="Such as NAME.1, NAME.leave_one_attack_out, leave_one_out or MI_to_C. Repeatable."),
+    ] = None,
     recipe: Annotated[
         Literal["quick", "paper"] | None, Option(help="By default paper with a dataset, quick for the demo.")
     ] = None,
@@ -36,8 +44,32 @@ def init(
     """Make a Git and DVC project that is ready for `dvc repro`."""
     from facepad.cli.init import init_project
 
-    init_project(folder, dataset or [], test, recipe, method or [])
+    init_project(folder, dataset or [], test, protocol or [], recipe, method or [])
     print(f"Made {folder}. With facepad's environment active, run `dvc repro` in it.")
+
+
+@app.command()
+def scan(
+    kind: Annotated[str, Argument(help="manifest, or a benchmark such as oulu_npu.")],
+    path: Path,
+    protocol: Annotated[str | None, Option(metavar="P", help="Only the videos of this official protocol.")] = None,
+) -> None:
+    """Print a dataset's videos as CSV, from their names alone."""
+    from facepad.datasets.kinds import list_dataset
+    from facepad.datasets.protocols import official_folds
+    from facepad.store.tables import as_csv
+
+    listing = list_dataset("", kind, path)
+    videos = listing.videos
+    if protocol:
+        folds = official_folds(kind, protocol)
+        if protocol not in folds:
+            raise FacepadError(f"protocol {protocol} has folds: choose one of {', '.join(folds)}")
+        videos = list(filter(folds[protocol], videos))
+    for warning in listing.warnings():
+        print(warning, file=sys.stderr)
+    columns = ("path", "subject", "label", "attack", "split")
+    print(as_csv(columns, ([getattr(video, column) for column in columns] for video in videos)), end="")
 
 
 @app.command()
@@ -98,31 +130,33 @@ def score(
     dev: Annotated[Path, Argument(metavar="DEV.csv", help="Chooses the threshold.")],
     test: Annotated[Path, Argument(metavar="TEST.csv", help="Is measured at it.")],
     as_json: AsJson = False,
-    criterion: Annotated[
-        Literal["eer", "min_hter", "apcer", "pooled_apcer"], Option(help="How dev chooses the threshold.")
-    ] = "eer",
-    apcer: Annotated[float, Option(help="The most that the two APCER criteria accept on dev.")] = 0.01,
+    criterion: Criterion = "eer",
+    apcer: Apcer = 0.01,
+    by_video: Annotated[bool, Option("--by-video", help="First average the rows of each test_label.")] = False,
+    intervals: Annotated[bool, Option("--intervals", help="Add 95% intervals over claimed_id.")] = False,
 ) -> None:
     """Compute the metrics from two score files with the columns is_bonafide, attack_type and score."""
-    from dataclasses import asdict
-
-    from facepad.evaluation.metrics import measure
-    from facepad.evaluation.rows import RATES
-    from facepad.evaluation.scores import read_scores
+    from facepad.cli.scoring import score_files
     from facepad.params.schema import Evaluate
 
     params = Evaluate.parse({"criterion": criterion, "apcer": apcer}, source="options")
-    metrics = measure(read_scores(dev), read_scores(test), params.criterion, params.apcer)
-    if as_json:
-        print(json.dumps(asdict(metrics)))
-        return
-    print(
-        f"{metrics.bona_fide} bona fide, {metrics.attacks} attacks, {metrics.failures_to_acquire} failures to acquire"
-    )
-    print(f"Threshold from dev: {metrics.threshold:.6g}")
-    rates = {rate.upper().replace("DEV_", "Dev "): getattr(metrics, rate) for rate in RATES}
-    for name, rate in (rates | {f"APCER of {a}": rate for a, rate in metrics.apcer_by_attack.items()}).items():
-        print(f"{rate:8.2%}  {name}")
+    print(score_files(dev, test, params, by_video, intervals, as_json))
+
+
+@app.command()
+def compare(
+    first: Annotated[tuple[Path, Path], Argument(metavar="DEV_A.csv TEST_A.csv")],
+    second: Annotated[tuple[Path, Path], Argument(metavar="DEV_B.csv TEST_B.csv")],
+    as_json: AsJson = False,
+    criterion: Criterion = "eer",
+    apcer: Apcer = 0.01,
+) -> None:
+    """Test whether one method's HTER really beats another's on the same videos, paired by subject."""
+    from facepad.cli.scoring import compare_files
+    from facepad.params.schema import Evaluate
+
+    params = Evaluate.parse({"criterion": criterion, "apcer": apcer}, source="options")
+    print(compare_files(first, second, params, as_json))
 
 
 @app.command(hidden=True)

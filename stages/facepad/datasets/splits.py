@@ -1,17 +1,23 @@
 """Deals a protocol's videos into train, holdout, dev and test, so that nobody is in two of them."""
 
+import hashlib
 import re
 from collections import defaultdict
 
+from facepad.datasets.protocols import is_kept
 from facepad.datasets.videos import ATTACK, BONA_FIDE, SPLITS, Video
 from facepad.errors import FacepadError, refuse
-from facepad.params.schema import Protocol, Splits
+from facepad.params.protocols import Protocol
+from facepad.params.schema import Splits
 from facepad.store.keys import digest
 from facepad.store.tables import word
 
+# Empty files are alike without being anyone's. Extraction names them.
+EMPTY_FILE = hashlib.sha256().hexdigest()
+
 
 def assign_splits(name: str, protocol: Protocol, videos: list[Video], params: Splits) -> dict[Video, str]:
-    videos = [video for video in videos if video.dataset in protocol.train + protocol.test]
+    """`videos` are those of one fold."""
     people = _people(videos)
     splits: dict[Video, str] = {}
     dealt: dict[str, str] = {}
@@ -32,11 +38,13 @@ def assign_splits(name: str, protocol: Protocol, videos: list[Video], params: Sp
         if len(pool) <= len(shares):
             raise FacepadError(
                 f"Protocol {name}: dataset {dataset} has {len(pool)} distinct subjects to share between "
-                f"train, {', '.join(shares)}; it needs at least {len(shares) + 1}"
+                f"train, {', '.join(shares)}; it needs at least {len(shares) + 1}. "
+                "Add subjects; those who share a file count as one"
             )
         for stratum in _strata(pool, len(shares) + 1):
             dealt = _deal({person: pool[person] for person in stratum}, shares, params.seed) | dealt
         splits |= {video: dealt[person] for person, theirs in pool.items() for video in theirs}
+    splits = {video: split for video, split in splits.items() if is_kept(protocol, video, split)}
     _check(name, splits, people)
     return splits
 
@@ -54,7 +62,7 @@ def _people(videos: list[Video]) -> dict[Video, str]:
     # A space sorts first, so a person is named for a subject, not for a hash that changes with the files.
     subjects = {video: f" {video.dataset}/{_plain(video.subject)}" for video in videos}
     for video, subject in subjects.items():
-        for content in filter(None, (video.sha256, video.simulated_from)):
+        for content in {video.sha256, video.simulated_from} - {"", EMPTY_FILE}:
             first, second = sorted((root(subject), root(content)))
             parents[second] = first
     return {video: root(subject) for video, subject in subjects.items()}
@@ -98,6 +106,11 @@ def _check(name: str, splits: dict[Video, str], people: dict[Video, str]) -> Non
             for places in seen.values()
             if len(places) > 1
         ],
+    )
+    first = {video.sha256: video for video in splits if video.sha256 != EMPTY_FILE}
+    refuse(
+        "These are the same file, yet one is bona fide and one an attack. Correct or `exclude:` one:",
+        [f"{v.name} and {first[v.sha256].name}" for v in splits if first.get(v.sha256, v).label != v.label],
     )
     present = {(split, video.label) for video, split in splits.items()}
     refuse(

@@ -1,8 +1,10 @@
 """A video of a dataset, and the classes that a task gives it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
+from facepad.errors import listed
 from facepad.params.schema import Movement
 
 BONA_FIDE = "bona_fide"
@@ -31,6 +33,23 @@ class Video:
     @property
     def name(self) -> str:
         return f"{self.dataset}/{self.path}"
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A dataset as its names describe it."""
+
+    folder: Path
+    videos: list[Video]
+    strays: list[str] = field(default_factory=list)
+    """Videos whose names do not parse."""
+    shortfall: str = ""
+    """What it has, if that is less than a whole copy."""
+
+    def warnings(self) -> list[str]:
+        heading = f"warning: left out of {self.folder}, because their names do not parse:"
+        found = [listed(heading, self.strays, 20)] if self.strays else []
+        return [*found, f"warning: {self.folder} is incomplete: {self.shortfall}"] if self.shortfall else found
 
 
 def is_positive(video: Video, task: Task, movement: Movement) -> bool | None:

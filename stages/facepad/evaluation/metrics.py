@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facepad.errors import FacepadError
+from facepad.evaluation.rows import FIXED_APCER
 from facepad.evaluation.scores import Scores
 from facepad.params.schema import Criterion
 
@@ -28,6 +29,10 @@ class Metrics:
     eer: float
     auc: float
     dev_eer: float
+    bpcer10: float
+    """With the threshold at which dev's APCER is 1 in 10; the next two, 1 in 20 and 1 in 100."""
+    bpcer20: float
+    bpcer100: float
     apcer_by_attack: dict[str, float]
     bona_fide: int
     attacks: int
@@ -103,6 +108,7 @@ def measure(dev: Scores, test: Scores, criterion: Criterion = "eer", apcer: floa
     threshold = choose_threshold(dev, criterion, apcer)
     by_attack = {name: float(accepted(group, threshold) / len(group)) for name, group in _by_attack(test).items()}
     worst, bpcer = max(by_attack.values()), float(error_rates(test, threshold)[1])
+    fixed = {name: choose_threshold(dev, "apcer", rate) for name, rate in FIXED_APCER.items()}
     return Metrics(
         threshold=threshold,
         hter=hter(test, threshold),
@@ -112,6 +118,7 @@ def measure(dev: Scores, test: Scores, criterion: Criterion = "eer", apcer: floa
         eer=eer(test),
         auc=auc(test),
         dev_eer=eer(dev),
+        **{name: float(error_rates(test, stricter)[1]) for name, stricter in fixed.items()},
         apcer_by_attack=by_attack,
         bona_fide=int(test.bona_fide.sum()),
         attacks=int((~test.bona_fide).sum()),

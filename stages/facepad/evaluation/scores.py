@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facepad.datasets.videos import UNKNOWN_ATTACK, Video
-from facepad.errors import FacepadError
+from facepad.errors import FacepadError, refuse
 from facepad.store.tables import read_saved_rows, word, write_rows
 
 COLUMNS = ("claimed_id", "test_label", "is_bonafide", "attack_type", "score")
@@ -23,6 +23,7 @@ class Scores:
     attacks: NDArray[np.str_]
     values: NDArray[np.float64]
     subjects: NDArray[np.str_]
+    names: NDArray[np.str_]
 
 
 def write_scores(path: Path, rows: Iterable[tuple[Video, bool, float | None]]) -> None:
@@ -43,9 +44,10 @@ def write_scores(path: Path, rows: Iterable[tuple[Video, bool, float | None]]) -
     )
 
 
-def read_scores(path: Path) -> Scores:
+def read_scores(path: Path, by_video: bool = False) -> Scores:
+    """With `by_video`, rows that share a test_label are one video's frames, and are averaged."""
     rows = []
-    for line, row in read_saved_rows(path, COLUMNS[2:]):
+    for line, row in read_saved_rows(path, COLUMNS[1 if by_video else 2 :]):
         flag, text = row["is_bonafide"].lower(), row["score"]
         if flag not in ("true", "false"):
             raise FacepadError(f"{path}, line {line}: is_bonafide is '{row['is_bonafide']}', not True or False")
@@ -60,8 +62,20 @@ def read_scores(path: Path) -> Scores:
                 "(leave it empty for a failure to acquire)"
             )
         attack = "" if flag == "true" else word(row["attack_type"]) or UNKNOWN_ATTACK
-        rows.append((flag == "true", attack, value, row.get("claimed_id", "")))
+        rows.append((flag == "true", attack, value, row.get("claimed_id", ""), row.get("test_label", "")))
     for flag, label in (("True", "bona fide"), ("False", "attack")):
         if not any(str(row[0]) == flag for row in rows):
             raise FacepadError(f"{path} has no {label} row: the metrics need both classes")
-    return Scores(*map(np.array, zip(*rows, strict=True)))
+    scores = Scores(*map(np.array, zip(*rows, strict=True)))
+    return _averaged(path, scores) if by_video else scores
+
+
+def _averaged(path: Path, frames: Scores) -> Scores:
+    """A video fails to acquire only if all its frames do."""
+    names, first, videos = np.unique(frames.names, return_index=True, return_inverse=True)
+    mixed = np.unique(frames.names[frames.attacks != frames.attacks[first][videos]]).tolist()
+    refuse(f"{path}: the rows of each of these test_labels disagree on their class or attack type:", mixed)
+    acquired = ~np.isnan(frames.values)
+    with np.errstate(invalid="ignore"):
+        means = np.bincount(videos, np.where(acquired, frames.values, 0)) / np.bincount(videos, acquired)
+    return Scores(frames.bona_fide[first], frames.attacks[first], means, frames.subjects[first], names)

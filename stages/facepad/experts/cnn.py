@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 from pydantic import Field
 
 from facepad.experts.expert import Expert
-from facepad.params.schema import AttackTypes, View
+from facepad.params.schema import View
+from facepad.params.types import AttackTypes
 
 if TYPE_CHECKING:
     from facepad.experts.networks.network import Network
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 class BinaryCnn(Expert):
     """One network for all attacks at once: the baseline that the paper argues against."""
 
+    DETECTOR: ClassVar[str] = "viola_jones"
     QUICK: ClassVar[dict[str, Any]] = {
         "backbone": "resnet18.a1_in1k",
         "feature_level": 2,

@@ -8,7 +8,8 @@ from pydantic import Field
 
 from facepad.datasets.videos import Task, Video, is_positive
 from facepad.experts.method import Method
-from facepad.params.schema import AttackTypes, FlowView, Movement, View
+from facepad.params.schema import FlowView, Movement, View
+from facepad.params.types import AttackTypes
 
 if TYPE_CHECKING:
     from facepad.experts.networks.network import Network
@@ -23,6 +24,8 @@ class Labelled(NamedTuple):
 
 
 class Expert(Method):
+    DETECTOR: ClassVar[str] = "mtcnn"
+    """Its paper's face detector."""
     NEEDS_MOTION: ClassVar[bool] = False
     MIN_FRAMES: ClassVar[int] = 1
     """A video with fewer frames in what the expert reads is a failure to acquire."""

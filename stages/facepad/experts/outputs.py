@@ -15,16 +15,26 @@ class Outputs:
     sha256: NDArray[np.str_]
     """(videos,) those that could be scored."""
     videos: NDArray[np.int64]
-    """(rows,) positions in `sha256`."""
+    """(rows,) positions in `sha256`, in order."""
     frames: NDArray[np.int64]
     """(rows,) -1 for a whole clip."""
     scores: NDArray[np.float64]
     """(rows,) an expert's is its probability of bona fide."""
+    overall: NDArray[np.float64]
+    """(videos,) each video's score."""
+
+    @classmethod
+    def averaging(
+        cls, sha256: list[str], videos: NDArray[np.int64], frames: NDArray[np.int64], scores: NDArray[np.float64]
+    ) -> Self:
+        """With each video's score the mean of its rows."""
+        return cls(np.array(sha256), videos, frames, scores, np.bincount(videos, scores) / np.bincount(videos))
 
     def by_video(self) -> dict[str, float]:
-        """Each video's mean score."""
-        means = np.bincount(self.videos, self.scores) / np.bincount(self.videos)
-        return dict(zip(self.sha256.tolist(), means.tolist(), strict=True))
+        return dict(zip(self.sha256.tolist(), self.overall.tolist(), strict=True))
+
+    def has_rows_of(self, other: "Outputs") -> bool:
+        return all(np.array_equal(getattr(self, name), getattr(other, name)) for name in ("sha256", "videos", "frames"))
 
     def save(self, path: Path) -> None:
         with write_entry(path) as entry:

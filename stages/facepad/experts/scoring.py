@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
 import safetensors.torch
 import torch
 
@@ -26,4 +25,4 @@ def score(method: Expert, model: Path, videos: dict[str, Path], params: Train, o
         logits = [network(inputs.to(device)) for inputs, _ in batches(examples, method.batch_size, device)]
     # Double precision, or confident videos would all tie at 1.
     scores = torch.cat(logits).double().softmax(dim=1)[:, 1].cpu().numpy()
-    Outputs(np.array(list(videos)), examples.videos, examples.frames, scores).save(out)
+    Outputs.averaging(list(videos), examples.videos, examples.frames, scores).save(out)

@@ -1,47 +1,26 @@
 """Every section of params.yaml with its defaults. Each method's own settings are in its module."""
 
-import re
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from facepad.errors import FacepadError, unknown
+from facepad.params.protocols import Protocol, by_name
 from facepad.params.section import Section
-from facepad.store.tables import word
+from facepad.params.types import AttackType, AttackTypes, Name, Seed, Seeds, Share, distinct
 
-MOVEMENT_SUFFIX = ".movement"
-
-
-def _plain_name(name: str) -> str:
-    if not re.fullmatch(r"\w[\w.+-]{0,79}", name) or name.endswith(MOVEMENT_SUFFIX):
-        raise ValueError(
-            f"{name!r} cannot be a name: use up to 80 letters, digits and _ . + -, "
-            f"starting with a letter or digit and not ending in '{MOVEMENT_SUFFIX}'"
-        )
-    return name
-
-
-def _distinct(values: list[Any]) -> list[Any]:
-    if len(set(values)) < len(values):
-        raise ValueError(f"{values} lists something twice")
-    return values
-
-
-Name = Annotated[str, AfterValidator(_plain_name)]
-Names = Annotated[list[str], Field(min_length=1), AfterValidator(_distinct)]
-AttackType = Annotated[str, AfterValidator(word)]
-AttackTypes = Annotated[list[AttackType], Field(min_length=1), AfterValidator(_distinct)]
-Seed = Annotated[int, Field(ge=0, lt=2**32)]
-Share = Annotated[float, Field(gt=0, lt=1)]
+Kind = Literal[
+    "manifest", "casia_fasd", "replay_attack", "msu_mfsd", "oulu_npu", "replay_mobile", "siw", "rose_youtu", "demo"
+]
 Recipe = Literal["quick", "paper"]
 Criterion = Literal["eer", "min_hter", "pooled_apcer", "apcer"]
 
 
 class Dataset(Section):
-    kind: Literal["manifest", "demo"] = "manifest"
+    kind: Kind = "manifest"
     path: str | None = None
 
     @model_validator(mode="after")
@@ -51,18 +30,6 @@ class Dataset(Section):
         if self.kind != "demo" and not self.path:
             raise ValueError("give the dataset's path")
         return self
-
-
-class Protocol(Section):
-    """A dataset on both sides is split by subject; one on a single side gives that side its videos."""
-
-    train: Names
-    test: Names
-
-    @field_validator("train", "test", mode="before")
-    @classmethod
-    def _one_or_many(cls, given: Any) -> Any:
-        return [given] if isinstance(given, str) else given
 
 
 class Filming(Section):
@@ -102,7 +69,7 @@ class Movement(Section):
 
     @model_validator(mode="after")
     def _disjoint(self) -> Self:
-        _distinct(self.normal + self.abnormal)
+        distinct(self.normal + self.abnormal)
         return self
 
 
@@ -176,7 +143,7 @@ class Params(Section):
     protocols: dict[Name, Protocol] = Field(min_length=1)
     recipe: Recipe = "paper"
     methods: dict[str, dict[str, Any] | None] = Field(min_length=1)
-    seeds: Annotated[list[Seed], Field(min_length=1), AfterValidator(_distinct)] = Field(default=[0])
+    seeds: Seeds = Field(default=[0])
     exclude: list[str] = Field(default=[])
     simulate: Demo = Field(default_factory=Demo)
     splits: Splits = Field(default_factory=Splits)
@@ -187,6 +154,20 @@ class Params(Section):
     train: Train = Field(default_factory=Train)
     evaluate: Evaluate = Field(default_factory=Evaluate)
     publish: Publish = Field(default_factory=Publish)
+
+    @field_validator("protocols", mode="before")
+    @classmethod
+    def _written_out(cls, given: Any, checked: ValidationInfo) -> Any:
+        if "datasets" not in checked.data:
+            raise ValueError("cannot be checked until datasets is right")
+        kinds = {name: dataset.kind for name, dataset in checked.data["datasets"].items()}
+        protocols: dict[Any, Any] = {}
+        for entry in given if isinstance(given, list) else [given]:
+            for name, protocol in entry.items() if isinstance(entry, dict) else [(entry, None)]:
+                written = {name: protocol} if protocol else by_name(str(name), kinds)
+                distinct([*protocols, *written])
+                protocols |= written
+        return protocols
 
     @field_validator("methods", mode="before")
     @classmethod

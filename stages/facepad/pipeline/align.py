@@ -30,13 +30,13 @@ def _survey(project: Project) -> tuple[list[Work], Places]:
     shared = {view: digest(params, made_by, view) for view in _views(project)}
     tracks = read_stored(project, extract.TABLE)
     works, places = [], {}
-    for sha256, (video, file) in read_files(project).items():
+    for sha256, (name, file) in read_files(project).items():
         track, cuts = tracks[sha256, TRACK], {}
         for view, key in shared.items():
             entry = places[sha256, view.name] = project.store.entry("views", key, sha256, track.sha256)
             cuts[view] = project.store / entry
         call = Call(MODULE, "cut_views", (file, project.store / track.entry, cuts, params), list(cuts.values()))
-        works.append(Work(video.name, [call], (file, sha256)))
+        works.append(Work(name, [call], (file, sha256)))
     return works, places
 
 

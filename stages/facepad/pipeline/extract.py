@@ -22,11 +22,11 @@ def settings(project: Project) -> dict[str, Any]:
 def _survey(project: Project) -> tuple[list[Work], Places]:
     shared = digest(settings(project))
     works, places = [], {}
-    for sha256, (video, file) in read_files(project).items():
+    for sha256, (name, file) in read_files(project).items():
         entry = places[sha256, TRACK] = project.store.entry("tracks", shared, sha256)
         out = project.store / entry
         call = Call(MODULE, "extract", (file, project.params.extract, out), [out])
-        works.append(Work(video.name, [call], (file, sha256)))
+        works.append(Work(name, [call], (file, sha256)))
     return works, places
 
 

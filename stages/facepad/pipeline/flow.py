@@ -29,13 +29,13 @@ def _survey(project: Project) -> tuple[list[Work], Places]:
     shared = {flow: digest(params, made_by, flow) for flow in _flows(project)}
     views = read_stored(project, align.TABLE)
     works, places = [], {}
-    for sha256, (video, _) in read_files(project).items():
+    for sha256, (name, _) in read_files(project).items():
         for flow, key in shared.items():
             view = views[sha256, flow.view.name]
             entry = places[sha256, flow.name] = project.store.entry("flow", key, view.sha256)
             out = project.store / entry
             call = Call(MODULE, "compute_flow", (project.store / view.entry, flow, params, out), [out])
-            works.append(Work(video.name, [call]))
+            works.append(Work(name, [call]))
     return works, places
 
 

@@ -5,17 +5,22 @@ from pathlib import Path
 from typing import Any
 
 from facepad.datasets.hashing import with_hashes
+from facepad.datasets.kinds import list_dataset
 from facepad.datasets.manifest import manifest_of, read_manifest
+from facepad.datasets.protocols import folds_of, official_folds
 from facepad.datasets.splits import assign_splits
-from facepad.datasets.videos import SPLITS, Video
-from facepad.errors import refuse
+from facepad.datasets.videos import SPLITS, Listing, Video
+from facepad.errors import FacepadError, refuse
 from facepad.pipeline import simulate
 from facepad.pipeline.project import Project
+from facepad.store.files import read_json, write_json
 from facepad.store.keys import digest
 from facepad.store.tables import read_table, write_table
 
 VIDEOS = "index/videos.csv"
 EXCLUDED = "index/excluded.csv"
+INCOMPLETE = "index/incomplete.json"
+PARENTS = "index/folds.json"
 PLACEMENTS = "index/splits.csv"
 
 Splits = dict[str, list[Video]]
@@ -28,69 +33,104 @@ class Placement:
     video: str
 
 
-def _locate(project: Project, name: str) -> tuple[Path, Path]:
-    """A dataset's manifest, and the folder that its paths start from."""
-    path = project.params.datasets[name].path
-    if path is None:
-        return project.results / simulate.MANIFEST, project.store.root
-    manifest = manifest_of(project.root / Path(path).expanduser())
-    return manifest, manifest.parent
+def _folder(project: Project, name: str) -> Path:
+    """Where a dataset's paths start from."""
+    dataset = project.params.datasets[name]
+    if dataset.path is None:
+        return project.store.root
+    path = project.root / Path(dataset.path).expanduser()
+    return manifest_of(path).parent if dataset.kind == "manifest" else path
 
 
-def _list(project: Project, names: list[str]) -> tuple[list[Video], list[Video]]:
-    """The videos, hashed, and those that `exclude:` drops."""
-    exclude = {entry.replace("\\", "/") for entry in project.params.exclude}
-    videos: list[Video] = []
+def _list(project: Project, name: str) -> tuple[Listing, list[Video], list[Video]]:
+    """A dataset, its videos with their hashes, and those that `exclude:` drops."""
+    dataset, exclude = project.params.datasets[name], _exclusions(project)
+    if dataset.path is None:
+        listing = Listing(project.store.root, read_manifest(name, project.results / simulate.MANIFEST))
+    else:
+        listing = list_dataset(name, dataset.kind, project.root / Path(dataset.path).expanduser())
+    kept: list[Video] = []
     dropped: list[Video] = []
-    for name in names:
-        manifest, folder = _locate(project, name)
-        kept: list[Video] = []
-        for video in sorted(read_manifest(name, manifest), key=lambda video: video.path):
-            (dropped if {video.name, video.path} & exclude else kept).append(video)
-        videos += with_hashes(kept, folder, project.memo(f"videos-{name}"))
-    return videos, dropped
+    for video in sorted(listing.videos, key=lambda video: video.path):
+        (dropped if {video.name, video.path} & exclude else kept).append(video)
+    return listing, with_hashes(kept, listing.folder, project.memo(f"videos-{name}")), dropped
+
+
+def _exclusions(project: Project) -> set[str]:
+    return {entry.replace("\\", "/") for entry in project.params.exclude}
 
 
 def settings(project: Project) -> dict[str, Any]:
     """The users' videos are in here, because DVC cannot know where params.yaml puts them."""
     params = project.params
-    own = [name for name, dataset in params.used_datasets.items() if dataset.kind != "demo"]
-    return {
-        "protocols": params.protocols,
-        "splits": params.splits,
-        "exclude": params.exclude,
-        "videos": digest([[list(vars(video).values()) for video in part] for part in _list(project, own)]),
-    }
+    for protocol in params.protocols.values():
+        if protocol.official:
+            official_folds(params.datasets[protocol.test[0]].kind, protocol.official)
+    contents = {}
+    for name, dataset in params.used_datasets.items():
+        if dataset.kind != "demo":
+            listing, *parts = _list(project, name)
+            contents[name] = digest(listing.strays, [[list(vars(video).values()) for video in p] for p in parts])
+    protocols = list(params.protocols.items())
+    return {"protocols": protocols, "splits": params.splits, "exclude": params.exclude, "videos": contents}
 
 
 def finish(project: Project) -> None:
-    params = project.params
-    videos, dropped = _list(project, list(params.used_datasets))
-    matched = {name for video in dropped for name in (video.name, video.path)}
-    strays = [entry for entry in params.exclude if entry.replace("\\", "/") not in matched]
-    refuse("params.yaml: exclude: write DATASET/PATH, with the path as in its manifest. No video is", strays)
-    placements = [
-        Placement(name, split, video.name)
-        for name, protocol in params.protocols.items()
-        for video, split in assign_splits(name, protocol, videos, params.splits).items()
-    ]
+    params, videos, dropped, known = project.params, [], [], set()
+    incomplete: dict[str, str] = {}
+    for name in params.used_datasets:
+        listing, kept, excluded = _list(project, name)
+        videos += kept
+        dropped += excluded
+        incomplete |= {name: listing.shortfall} if listing.shortfall else {}
+        paths = [*listing.strays, *(video.path for video in excluded)]
+        known |= {*paths, *(f"{name}/{path}" for path in paths)}
+        for warning in listing.warnings():
+            print(warning)
+    heading = "params.yaml: exclude: write DATASET/PATH, with the path that `facepad scan` shows. No video is"
+    refuse(heading, sorted(_exclusions(project) - known))
+
+    kinds = {name: str(dataset.kind) for name, dataset in params.datasets.items()}
+    parents: dict[str, str] = {}
+    placements = []
+    for name, protocol in params.protocols.items():
+        for fold, (rules, its_videos) in folds_of(name, protocol, kinds, videos).items():
+            if fold != name and fold in params.protocols:
+                raise FacepadError(f"params.yaml: protocols: {fold} is already a fold of {name}")
+            parents[fold] = name
+            splits = assign_splits(fold, rules, its_videos, params.splits)
+            placements += [Placement(fold, split, video.name) for video, split in splits.items()]
     write_table(project.results / VIDEOS, Video, videos)
     write_table(project.results / EXCLUDED, Video, dropped)
     write_table(project.results / PLACEMENTS, Placement, placements)
+    write_json(project.results / PARENTS, parents)
+    write_json(project.results / INCOMPLETE, incomplete)
+
+
+def read_parents(project: Project) -> dict[str, str]:
+    """For each fold, its protocol in params.yaml. Most protocols are their own only fold."""
+    return read_json(project.results / PARENTS)
 
 
 def read_splits(project: Project) -> dict[str, Splits]:
-    """Each protocol's videos, in the order of their hashes, so that renaming a file changes no result."""
+    """Each fold's videos, in the order of their hashes, so that renaming a file changes no result."""
     videos = {video.name: video for video in read_table(project.results / VIDEOS, Video)}
-    protocols: dict[str, Splits] = {name: {split: [] for split in SPLITS} for name in project.params.protocols}
+    protocols: dict[str, Splits] = {name: {split: [] for split in SPLITS} for name in read_parents(project)}
     placements = read_table(project.results / PLACEMENTS, Placement)
     for placement in sorted(placements, key=lambda placement: videos[placement.video].sha256):
         protocols[placement.protocol][placement.split].append(videos[placement.video])
     return protocols
 
 
-def read_files(project: Project) -> dict[str, tuple[Video, Path]]:
-    """Each distinct video that a protocol uses, with its file, by sha256."""
-    folders = {name: _locate(project, name)[1] for name in project.params.used_datasets}
-    videos = (video for splits in read_splits(project).values() for split in splits.values() for video in split)
-    return {video.sha256: (video, folders[video.dataset] / video.path) for video in videos}
+def read_files(project: Project) -> dict[str, tuple[str, Path]]:
+    """Each distinct video that a protocol uses, by sha256: the names of all its copies, and the file of one."""
+    folders = {name: _folder(project, name) for name in project.params.used_datasets}
+    used = {placement.video for placement in read_table(project.results / PLACEMENTS, Placement)}
+    copies: dict[str, list[Video]] = {}
+    for video in read_table(project.results / VIDEOS, Video):
+        if video.name in used:
+            copies.setdefault(video.sha256, []).append(video)
+    return {
+        sha256: (", ".join(video.name for video in same), folders[same[0].dataset] / same[0].path)
+        for sha256, same in copies.items()
+    }

@@ -8,7 +8,8 @@ from facepad.pipeline.index import read_splits
 from facepad.pipeline.project import Project
 from facepad.pipeline.runs import EXPERTS, STACKS, read_runs
 from facepad.pipeline.stored import TRACK, read_stored
-from facepad.reporting.leaderboard import write_csv, write_markdown
+from facepad.reporting.leaderboard import write_tables
+from facepad.reporting.markdown import write_markdown
 from facepad.store.tables import read_saved_rows, write_rows
 
 
@@ -21,7 +22,7 @@ def finish(project: Project) -> None:
     from facepad.reporting.plots import draw_roc, write_roc_table
 
     reports, rows = project.reports, load_rows(project.results / evaluate.ROWS)
-    write_csv(reports / "leaderboard.csv", rows)
+    write_tables(reports, rows)
     write_markdown(reports / "leaderboard.md", rows)
 
     seed = project.params.seeds[0]
@@ -30,7 +31,7 @@ def finish(project: Project) -> None:
     for folder in ("roc", "plots"):
         (reports / folder).mkdir(exist_ok=True)
     for protocol, group in by_protocol(rows).items():
-        curves = {row.method: read_scores(tests[protocol, row.method]) for row in group if row.metrics}
+        curves = {row.method: read_scores(tests[protocol, row.method]) for row in group if row.seeds}
         for method, scores in curves.items():
             write_roc_table(reports / "roc" / protocol / f"{method}.csv", scores)
         if curves:

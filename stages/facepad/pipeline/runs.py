@@ -4,8 +4,8 @@ import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from facepad.datasets.videos import SPLITS, Task, is_positive
-from facepad.params.schema import MOVEMENT_SUFFIX
+from facepad.datasets.videos import SPLITS, Task, Video, is_positive
+from facepad.params.types import MOVEMENT_SUFFIX
 from facepad.pipeline.index import Splits, read_splits
 from facepad.pipeline.project import Project
 from facepad.store.keys import digest
@@ -45,6 +45,12 @@ class Run:
         return replace(self, protocol=self.base_protocol)
 
 
+def classes_of(project: Project, run: Run, videos: list[Video]) -> list[tuple[Video, bool]]:
+    """The videos of the run's task by name, and whether each is in the class that scores high."""
+    ordered = sorted(videos, key=lambda video: video.name)
+    return [(v, kind) for v in ordered if (kind := is_positive(v, run.task, project.params.movement)) is not None]
+
+
 def write_runs(project: Project, level: str, runs: list[Run]) -> None:
     """Copies each model out of the store, and joins its outputs with the labels into score files."""
     from facepad.evaluation.scores import write_scores
@@ -62,10 +68,8 @@ def write_runs(project: Project, level: str, runs: list[Run]) -> None:
                 model.unpack(folder)
             shutil.copyfile(project.store / run.outputs, folder / OUTPUTS)
         for split in SCORED:
-            videos = sorted(protocols[run.base_protocol][split], key=lambda video: video.name)
-            classes = ((video, is_positive(video, run.task, project.params.movement)) for video in videos)
-            rows = [(video, kind, scores.get(video.sha256)) for video, kind in classes if kind is not None]
-            write_scores(folder / f"{split}.csv", rows)
+            classes = classes_of(project, run, protocols[run.base_protocol][split])
+            write_scores(folder / f"{split}.csv", ((video, kind, scores.get(video.sha256)) for video, kind in classes))
     write_table(project.results / level / "runs.csv", Run, runs)
 
 

@@ -6,7 +6,8 @@ from typing import Any
 from facepad.datasets.videos import Video, is_positive
 from facepad.experts.expert import Expert, Labelled
 from facepad.methods import resolve_experts
-from facepad.params.schema import MOVEMENT_SUFFIX, Movement
+from facepad.params.schema import Movement
+from facepad.params.types import MOVEMENT_SUFFIX
 from facepad.pipeline import align, extract, flow
 from facepad.pipeline.index import Splits, read_splits
 from facepad.pipeline.project import Project

@@ -16,6 +16,11 @@ def fit_and_score(method: Stacker, experts: dict[str, Path], holdout: dict[str, 
     with write_entry(model) as entry:
         entry.add_file("model.json", json.dumps({"experts": list(experts)} | fitted, indent=1).encode())
     means = {name: output.by_video() for name, output in outputs.items()}
-    videos = sorted(set.intersection(*map(set, means.values())))
-    scores = [method.combine(fitted, {name: mean[video] for name, mean in means.items()}) for video in videos]
-    Outputs(np.array(videos), np.arange(len(videos)), np.full(len(videos), -1), np.array(scores)).save(out)
+    videos = [video for video in next(iter(means.values())) if all(video in mean for mean in means.values())]
+    overall = method.combine(fitted, {name: np.array([mean[v] for v in videos]) for name, mean in means.items()})
+    first = next(iter(outputs.values()))
+    if all(output.has_rows_of(first) for output in outputs.values()):
+        frames = method.combine(fitted, {name: output.scores for name, output in outputs.items()})
+        Outputs(first.sha256, first.videos, first.frames, frames, overall).save(out)
+    else:
+        Outputs(np.array(videos), np.arange(len(videos)), np.full(len(videos), -1), overall, overall).save(out)

@@ -14,12 +14,7 @@ CLASSES = ("attack", "bona_fide")
 def fit_regressions(outputs: dict[str, Outputs], holdout: dict[str, bool], non_negative: bool) -> dict[str, Any]:
     """Fits on frames where all experts scored the same ones, else on videos."""
     experts = list(outputs.values())
-    per_frame = all(
-        np.array_equal(getattr(expert, name), getattr(experts[0], name))
-        for expert in experts
-        for name in ("sha256", "videos", "frames")
-    )
-    if per_frame:
+    if all(expert.has_rows_of(experts[0]) for expert in experts):
         videos = experts[0].sha256[experts[0].videos].tolist()
         rows = np.array([video in holdout for video in videos])
         videos = [video for video in videos if video in holdout]

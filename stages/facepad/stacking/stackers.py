@@ -6,10 +6,14 @@ from typing import TYPE_CHECKING, Any
 from pydantic import Field
 
 from facepad.experts.method import Method
-from facepad.params.schema import Names
+from facepad.params.types import Names
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from facepad.experts.outputs import Outputs
+
+    Floats = np.typing.NDArray[np.float64]
 
 Model = dict[str, Any]
 
@@ -22,8 +26,8 @@ class Stacker(Method):
         """`holdout` says, by sha256, which of its videos are bona fide. No other label is given."""
 
     @abstractmethod
-    def combine(self, model: Model, scores: dict[str, float]) -> float:
-        """A video's score from each expert's."""
+    def combine(self, model: Model, scores: dict[str, "Floats"]) -> "Floats":
+        """The scores of videos, or of frames, from each expert's."""
 
 
 class Stack(Stacker):
@@ -36,10 +40,10 @@ class Stack(Stacker):
 
         return fit_regressions(outputs, holdout, self.non_negative)
 
-    def combine(self, model: Model, scores: dict[str, float]) -> float:
+    def combine(self, model: Model, scores: dict[str, "Floats"]) -> "Floats":
         """LR(bona fide) − LR(attack). It is linear, so this is also the mean over the video's frames."""
 
-        def regression(target: str) -> float:
+        def regression(target: str) -> Any:
             weights = model["coefficients"][target]
             return sum(weights[e]["attack"] * (1 - p) + weights[e]["bona_fide"] * p for e, p in scores.items())
 
@@ -52,5 +56,7 @@ class AndRule(Stacker):
     def fit(self, outputs: dict[str, "Outputs"], holdout: dict[str, bool]) -> Model:
         return {}
 
-    def combine(self, model: Model, scores: dict[str, float]) -> float:
-        return min(scores.values())
+    def combine(self, model: Model, scores: dict[str, "Floats"]) -> "Floats":
+        import numpy as np
+
+        return np.min(list(scores.values()), axis=0)

@@ -6,6 +6,7 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,6 +15,7 @@ from facepad.store.files import write_text
 
 Record = TypeVar("Record")
 HEADER_WITHIN_LINES = 30
+MAX_MEGABYTES = 500
 # A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+@\t\r-]")
 
@@ -26,7 +28,7 @@ def _unescape(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def write_rows(path: Path, columns: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
+def as_csv(columns: Sequence[str], rows: Iterable[Iterable[Any]]) -> str:
     """None becomes an empty cell."""
     text = io.StringIO()
     plain, quoted = (csv.writer(text, lineterminator="\n", quoting=q) for q in (csv.QUOTE_MINIMAL, csv.QUOTE_ALL))
@@ -35,7 +37,11 @@ def write_rows(path: Path, columns: Sequence[str], rows: Iterable[Iterable[Any]]
         cells = list(map(_escape, row))
         # The csv module leaves a lone carriage return unquoted, and then reads it as the end of the row.
         (quoted if any(isinstance(cell, str) and "\r" in cell for cell in cells) else plain).writerow(cells)
-    write_text(path, text.getvalue())
+    return text.getvalue()
+
+
+def write_rows(path: Path, columns: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
+    write_text(path, as_csv(columns, rows))
 
 
 def write_table(path: Path, kind: type[Any], records: Iterable[Any]) -> None:
@@ -56,6 +62,7 @@ def read_table(path: Path, kind: type[Record]) -> list[Record]:
         raise FacepadError(f"{path} has not been built: run `dvc repro`") from None
 
 
+@lru_cache(4096)
 def word(text: str) -> str:
     """`Screen photo` and `screen-photo.` as `screen_photo`."""
     return re.sub(r"[\s-]+", "_", unicodedata.normalize("NFKC", text).strip().rstrip(".").casefold())
@@ -67,6 +74,8 @@ def read_saved_rows(path: Path, required: Sequence[str]) -> Iterator[tuple[int, 
     The header is the first line that has every required column, and its separator is the file's.
     """
     try:
+        if path.stat().st_size > MAX_MEGABYTES * 10**6:
+            raise FacepadError(f"{path} is past the limit of {MAX_MEGABYTES} MB for a CSV file")
         lines = io.StringIO(path.read_text(encoding="utf-8-sig")).readlines()
     except UnicodeDecodeError:
         raise FacepadError(f"{path} is not UTF-8 text: save it as 'CSV UTF-8'") from None

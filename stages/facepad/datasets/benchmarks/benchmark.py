@@ -1,0 +1,85 @@
+"""What an adapter says about its benchmark, and the walk over a copy of it."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from facepad.datasets.videos import ATTACK, BONA_FIDE, Listing, Video
+from facepad.errors import FacepadError, refuse
+from facepad.frames.samples import VIDEO_SUFFIXES
+
+SKIPPED_FOLDERS = re.compile(r"__macosx|@eadir|\$recycle\.bin|lost\+found|(.*-)?enroll", re.IGNORECASE)
+
+
+class Facts(NamedTuple):
+    subject: str
+    attack: str
+    """Empty for bona fide."""
+    split: str = ""
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    title: str
+    example: str
+    pattern: str
+    """The end of a video's path, in lower case and without its suffix. Its groups tell it from every other."""
+    facts: Callable[[re.Match[str]], Facts]
+    videos: int
+    bona_fide: int
+    protocols: Mapping[str, Callable[[Video], bool]] = field(default_factory=dict)
+    """For each of its own protocols, whether a video is in it. Those named `3.1`, `3.2`… are the folds of `3`."""
+    read_splits: Callable[[Path, list[str]], dict[str, str]] | None = None
+    """Each subject's split, where it is in a side file. It gets the folder and all its files."""
+
+    def read(self, dataset: str, folder: Path) -> Listing:
+        if not folder.is_dir():
+            raise FacepadError(f"{folder} is not a folder")
+        pattern, above = re.compile(rf"(?:^|/)(?:{self.pattern})$"), folder.resolve().as_posix()
+        files = sorted(_walk(folder, "", set()))
+        found: dict[tuple[str, ...], Video] = {}
+        strays, twice = [], []
+        for path in files:
+            stem, suffix = os.path.splitext(path.lower())  # noqa: PTH122  (Path is slow on thousands of names.)
+            if suffix not in VIDEO_SUFFIXES:
+                continue
+            if not (match := pattern.search(f"{above.lower()}/{stem}")):
+                strays.append(path)
+                continue
+            subject, attack, split = self.facts(match)
+            video = Video(dataset, path, subject, ATTACK if attack else BONA_FIDE, attack, split=split)
+            if (first := found.setdefault(match.groups(), video)) is not video:
+                twice.append(f"{first.path} and {path}")
+        if not found:
+            raise FacepadError(f"{folder} holds no video of {self.title}, whose paths end like {self.example}")
+        refuse(f"{folder} holds videos of {self.title} twice. Give the folder of one copy:", twice)
+        videos = list(found.values())
+        if self.read_splits:
+            splits = self.read_splits(folder, files)
+            absent = sorted({video.subject for video in videos} - set(splits))
+            refuse(f"The subject lists in {folder} give no split to these subjects:", absent)
+            videos = [replace(video, split=splits[video.subject]) for video in videos]
+        return Listing(folder, videos, strays, self._shortfall(videos))
+
+    def _shortfall(self, videos: list[Video]) -> str:
+        if len(videos) >= self.videos:
+            return ""
+        bona_fide = sum(video.label == BONA_FIDE for video in videos)
+        return f"{len(videos)} of {self.title}'s {self.videos} videos, {bona_fide} of its {self.bona_fide} bona fide"
+
+
+def _walk(folder: Path, prefix: str, seen: set[Path]) -> Iterator[str]:
+    """Every file that is not hidden, through links too, but into no folder twice."""
+    if (real := folder.resolve()) in seen:
+        return
+    seen.add(real)
+    for entry in sorted(os.scandir(folder), key=lambda entry: (entry.is_symlink(), entry.name)):
+        if entry.name.startswith(".") or SKIPPED_FOLDERS.fullmatch(entry.name):
+            continue
+        if entry.is_dir():
+            yield from _walk(folder / entry.name, f"{prefix}{entry.name}/", seen)
+        else:
+            yield prefix + entry.name

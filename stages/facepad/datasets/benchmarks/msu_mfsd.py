@@ -1,0 +1,42 @@
+"""MSU-MFSD. It has no dev set. Some clips lie upside down, which the tracker tells from the face."""
+
+import re
+from pathlib import Path
+
+from facepad.datasets.benchmarks.benchmark import Benchmark, Facts
+from facepad.errors import FacepadError
+
+ATTACKS = {None: "", "printed_photo": "print", "ipad_video": "replay", "iphone_video": "replay"}
+
+
+def _facts(match: re.Match[str]) -> Facts:
+    return Facts(match["client"] or match["attacked"], ATTACKS[match["medium"]])
+
+
+def _read_splits(folder: Path, files: list[str]) -> dict[str, str]:
+    """The lists have two digits where the names have three."""
+    splits: dict[str, str] = {}
+    for split in ("train", "test"):
+        name = f"{split}_sub_list.txt"
+        path = next((file for file in files if file.lower().rpartition("/")[2] == name), None)
+        if path is None:
+            raise FacepadError(f"{folder} has no {name}: give the folder that holds MSU-MFSD's two subject lists")
+        for number in re.findall(rb"\d+", (folder / path).read_bytes()):
+            if splits.setdefault(f"{int(number):03}", split) != split:
+                raise FacepadError(f"{folder}: subject {int(number)} is in both of MSU-MFSD's subject lists")
+    return splits
+
+
+MSU_MFSD = Benchmark(
+    title="MSU-MFSD",
+    example="scene01/real/real_client001_laptop_SD_scene01.mov",
+    pattern=(
+        r"real_client(?P<client>\d{3})_(android|laptop)_sd_scene01"
+        r"|attack_client(?P<attacked>\d{3})_(android|laptop)_sd_(?P<medium>printed_photo|ipad_video|iphone_video)"
+        r"_scene01"
+    ),
+    facts=_facts,
+    videos=280,
+    bona_fide=70,
+    read_splits=_read_splits,
+)

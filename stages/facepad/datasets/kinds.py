@@ -1,0 +1,34 @@
+"""Every kind of dataset under its public name."""
+
+from pathlib import Path
+
+from facepad.datasets.benchmarks.casia_fasd import CASIA_FASD
+from facepad.datasets.benchmarks.msu_mfsd import MSU_MFSD
+from facepad.datasets.benchmarks.oulu_npu import OULU_NPU
+from facepad.datasets.benchmarks.replay_attack import REPLAY_ATTACK
+from facepad.datasets.benchmarks.replay_mobile import REPLAY_MOBILE
+from facepad.datasets.benchmarks.rose_youtu import ROSE_YOUTU
+from facepad.datasets.benchmarks.siw import SIW
+from facepad.datasets.manifest import manifest_of, read_manifest
+from facepad.datasets.videos import Listing
+from facepad.errors import FacepadError, unknown
+
+BENCHMARKS = {
+    "casia_fasd": CASIA_FASD,
+    "replay_attack": REPLAY_ATTACK,
+    "msu_mfsd": MSU_MFSD,
+    "oulu_npu": OULU_NPU,
+    "replay_mobile": REPLAY_MOBILE,
+    "siw": SIW,
+    "rose_youtu": ROSE_YOUTU,
+}
+
+
+def list_dataset(name: str, kind: str, path: Path) -> Listing:
+    """From names alone: no video is opened."""
+    if kind == "manifest":
+        manifest = manifest_of(path)
+        return Listing(manifest.parent, read_manifest(name, manifest))
+    if kind not in BENCHMARKS:
+        raise FacepadError(unknown("kind", kind, ["manifest", *BENCHMARKS]))
+    return BENCHMARKS[kind].read(name, path)

@@ -1,0 +1,55 @@
+"""A protocol's folds, and which videos each of them keeps."""
+
+import re
+from collections.abc import Callable
+
+from facepad.datasets.kinds import BENCHMARKS
+from facepad.datasets.videos import Video
+from facepad.errors import FacepadError, unknown
+from facepad.params.protocols import EACH, Protocol
+
+
+def official_folds(kind: str, name: str) -> dict[str, Callable[[Video], bool]]:
+    """One of a benchmark's own protocols, or its folds, each with its test of whether it keeps a video."""
+    protocols = BENCHMARKS[kind].protocols if kind in BENCHMARKS else {}
+    if not protocols:
+        raise FacepadError(f"a dataset of kind {kind} has no protocol '{name}', only its own splits")
+    folds = {fold: keeps for fold, keeps in protocols.items() if name in (fold, fold.partition(".")[0])}
+    if not folds:
+        raise FacepadError(f"{BENCHMARKS[kind].title}: {unknown('protocol', name, protocols)}")
+    return folds
+
+
+def folds_of(
+    name: str, protocol: Protocol, kinds: dict[str, str], videos: list[Video]
+) -> dict[str, tuple[Protocol, list[Video]]]:
+    """Each fold with the videos that its splits are made from. Most protocols are their own only fold."""
+    videos = [video for video in videos if video.dataset in protocol.train + protocol.test]
+    lists = {name: videos}
+    if official := protocol.official:
+        folds = official_folds(kinds[protocol.test[0]], official)
+        lists = {name + fold.removeprefix(official): list(filter(keeps, videos)) for fold, keeps in folds.items()}
+    if protocol.unseen_attack != EACH:
+        return {fold: (protocol, kept) for fold, kept in lists.items()}
+    attacks = sorted(
+        {video.attack for kept in lists.values() for video in kept if video.dataset in protocol.test} - {""}
+    )
+    endings = {re.sub(r"\W", "_", attack)[:60]: attack for attack in attacks}
+    if len(endings) < max(len(attacks), 2):
+        raise FacepadError(
+            f"Protocol {name} leaves out one attack type at a time, so it needs two or more, not {attacks}"
+        )
+    return {
+        f"{fold}.{ending}": (protocol.model_copy(update={"unseen_attack": attack}), kept)
+        for fold, kept in lists.items()
+        for ending, attack in endings.items()
+    }
+
+
+def is_kept(protocol: Protocol, video: Video, split: str) -> bool:
+    """Applied once the subjects are dealt, so that folds differ in nothing else."""
+    tested = split == "test"
+    domains = protocol.test_domains if tested else protocol.train_domains
+    if domains is not None and video.domain not in domains:
+        return False
+    return not (protocol.unseen_attack and video.attack) or (video.attack == protocol.unseen_attack) == tested

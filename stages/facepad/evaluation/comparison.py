@@ -1,0 +1,48 @@
+"""Whether one method really beats another: a test on HTER, paired by subject."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from facepad.evaluation.intervals import BOUNDED, Floats, Seeds, subjects_of
+
+EXACT_UP_TO = 14
+PERMUTATIONS = 20_000
+FIGURES = ("difference", "low", "high", "p")
+
+
+def compare(first: Seeds, second: Seeds, first_draws: Floats, second_draws: Floats) -> dict[str, float]:
+    """First's HTER less second's, its 95% interval from the two bootstraps, and the two-sided p-value."""
+    differences = _shares(first) - _shares(second)
+    column = BOUNDED.index("hter")
+    low, high = np.percentile(first_draws[:, column] - second_draws[:, column], [2.5, 97.5]).tolist()
+    return dict(zip(FIGURES, (float(differences.sum()), low, high, _p_value(differences)), strict=True))
+
+
+def _shares(seeds: Seeds) -> Floats:
+    """Each subject's share of the HTER."""
+    bona_fide = seeds[0][0].bona_fide
+    errors = np.mean([(scores.values >= threshold) != bona_fide for scores, threshold in seeds], axis=0)
+    weights = np.where(bona_fide, 0.5 / bona_fide.sum(), 0.5 / (~bona_fide).sum())
+    return np.bincount(subjects_of(seeds[0][0]), errors * weights).astype(np.float64)
+
+
+def _p_value(differences: Floats) -> float:
+    """If neither were better, swapping the two for any subject would be as likely: how often is the gap as wide?"""
+    observed = abs(differences.sum()) - 1e-12
+    # Subjects with equal gaps are interchangeable, so only how many of them are swapped matters.
+    gaps, counts = np.unique(np.abs(differences[np.abs(differences) > 1e-15]), return_counts=True)
+    if counts.sum() <= EXACT_UP_TO:
+        signs = 1 - 2 * (np.arange(2 ** counts.sum())[:, None] >> np.arange(counts.sum()) & 1)
+        return float(np.mean(np.abs(signs @ gaps.repeat(counts)) >= observed))
+    rng, totals = np.random.default_rng(0), np.zeros(PERMUTATIONS)
+    for gap, count in zip(gaps, counts, strict=True):
+        totals += gap * (2 * rng.binomial(count, 0.5, PERMUTATIONS) - count)
+    return float((np.sum(np.abs(totals) >= observed) + 1) / (PERMUTATIONS + 1))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Adjusted so that the chance of any false finding among them all is at most the level chosen."""
+    order = np.argsort(p_values)
+    adjusted = np.maximum.accumulate(np.take(p_values, order) * np.arange(len(order), 0, -1)).clip(max=1)
+    return adjusted[np.argsort(order)].tolist()
