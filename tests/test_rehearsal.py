@@ -50,11 +50,15 @@ def test_one_init_and_one_repro_give_the_table(tmp_path, shell):
     protocols = ["--protocol=leave_one_out", "--protocol=casia_fasd.leave_one_attack_out"]
     shell("facepad", "init", project, *datasets, *protocols, "--recipe=quick")
     tiny = {"binary_cnn": {"epochs": 1, "epoch_size": 16, "view": {"size": 48}}, "stack": {"experts": ["binary_cnn"]}}
-    YAML().dump(YAML().load(project / "params.yaml") | {"methods": tiny}, project / "params.yaml")
+    params = YAML().load(project / "params.yaml") | {"methods": tiny}
+    for dataset in params["datasets"].values():
+        dataset["simulated"] = True
+    YAML().dump(params, project / "params.yaml")
     shell("dvc", "repro", cwd=project)
 
     with (project / "reports/leaderboard.csv").open(encoding="utf-8") as file:
         board = {row["protocol"]: row for row in csv.DictReader(file) if row["method"] == "stack"}
+    assert {row["data"] for row in board.values()} == {"simulated"}
     tested = {"OCI_to_M": "3", "OMI_to_C": "4", "OCM_to_I": "2", "ICM_to_O": "2"}
     assert {name: board.pop(name)["bona_fide"] for name in tested} == tested
     mean, *folds = board.values()

@@ -50,6 +50,11 @@ def test_a_fault_is_named_with_its_line(tmp_path, text, message):
         read(tmp_path, text)
 
 
+def test_too_long_a_manifest_is_refused(tmp_path):
+    with pytest.raises(FacepadError, match="limit of 1,000,000 lines"):
+        read(tmp_path, CLEAN + "a,1,live\n" * 10**6)
+
+
 def test_another_encoding_is_refused(tmp_path):
     with pytest.raises(FacepadError, match="CSV UTF-8"):
         read(tmp_path, CLEAN, "cp1252")

@@ -8,7 +8,7 @@ from facepad.errors import FacepadError, refuse, unknown
 from facepad.store.tables import read_saved_rows, word, write_rows
 
 FILE_NAME = "manifest.csv"
-MAX_ROWS = 1_000_000
+MAX_LINES = 1_000_000
 REQUIRED = ("path", "subject", "label")
 LABELS = dict.fromkeys([BONA_FIDE, "bonafide", "live", "real", "genuine"], BONA_FIDE)
 LABELS |= dict.fromkeys([ATTACK, "spoof", "fake"], ATTACK)
@@ -25,10 +25,8 @@ def manifest_of(path: Path) -> Path:
 def read_manifest(dataset: str, manifest: Path) -> list[Video]:
     """The videos, not yet hashed. Raises one error that names every bad line."""
     videos: dict[str, Video] = {}
-    problems: list[str] = []
-    for line, row in read_saved_rows(manifest, REQUIRED):
-        if len(videos) + len(problems) >= MAX_ROWS:
-            raise FacepadError(f"{manifest} is past the limit of {MAX_ROWS:,} videos")
+    problems = []
+    for line, row in read_saved_rows(manifest, REQUIRED, MAX_LINES):
         try:
             video = _video(dataset, row)
             if video.path in videos:

@@ -40,34 +40,37 @@ class Tracker:
     def __init__(self, params: Extract) -> None:
         self._params = params
         self._first: Sighting | None = None
-        self._last: tuple[Image, Window] | None = None
+        self._last: Window | None = None
+        self._clear: tuple[Image, Window] | None = None
+        """The latest frame in which there is no doubt where the face is."""
         self._bystanders: list[Sighting] = []
         self._frames_lost = 0
 
     def __call__(self, image: Image) -> Mesh | None:
         """The mesh in the next frame."""
-        mesh = self._follow(image)
-        if mesh is None:
-            mesh = self._find(image)
-        if mesh is None:
+        mesh, clear = None, True
+        if self._last is not None and not self._frames_lost:
+            followed, presence = fit_mesh(image, self._last)
+            if presence >= self._params.min_presence:
+                mesh, clear = followed, presence >= self._params.sure_presence
+            else:
+                self._note_bystanders()
+        if mesh is None and (mesh := self._find(image)) is None:
             self._frames_lost += 1
-        else:
-            self._frames_lost, self._last = 0, (image, square_round(mesh))
-            self._first = self._first or Sighting.of(image, mesh)
+            return None
+        self._frames_lost, self._last = 0, square_round(mesh)
+        self._first = self._first or Sighting.of(image, mesh)
+        self._clear = (image, self._last) if clear else self._clear
         return mesh
 
-    def _follow(self, image: Image) -> Mesh | None:
-        if self._last is None or self._frames_lost:
-            return None
-        before, window = self._last
-        mesh, presence = fit_mesh(image, window)
-        if presence >= self._params.min_presence:
-            return mesh
-        for meshes in search(before, self._params, thorough=False):
-            for other in (Sighting.of(before, mesh) for mesh in meshes):
+    def _note_bystanders(self) -> None:
+        """Not from the very last frame: the mesh may have slipped off by then, and the face seem another's."""
+        assert self._clear is not None
+        image, window = self._clear
+        for meshes in search(image, self._params, thorough=False):
+            for other in (Sighting.of(image, mesh) for mesh in meshes):
                 if not other.overlaps(window) and not self._is_bystander(other):
                     self._bystanders.append(other)
-        return None
 
     def _find(self, image: Image) -> Mesh | None:
         for meshes in search(image, self._params, thorough=self._frames_lost % THOROUGH_EVERY == 0):
@@ -79,7 +82,7 @@ class Tracker:
     def _rank(self, mesh: Mesh) -> float:
         """The largest face at first; after a loss, the one nearest to where it was."""
         face = square_round(mesh)
-        return -abs(face.side) if self._last is None else abs(face.centre - self._last[1].centre)
+        return -abs(face.side) if self._last is None else abs(face.centre - self._last.centre)
 
     def _is_bystander(self, seen: Sighting) -> bool:
         """Whether the face is where a bystander was, or looks more like one. That one is then here now."""

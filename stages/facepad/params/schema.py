@@ -22,6 +22,8 @@ Criterion = Literal["eer", "min_hter", "pooled_apcer", "apcer"]
 class Dataset(Section):
     kind: Kind = "manifest"
     path: str | None = None
+    simulated: bool = False
+    """Marks simulated videos that carry no mark of their own."""
 
     @model_validator(mode="after")
     def _path_suits_kind(self) -> Self:

@@ -29,7 +29,7 @@ def origin(params: Params, splits: Splits) -> str:
     def of_video(video: Video) -> str:
         if params.datasets[video.dataset].kind == "demo":
             return "simulated from two faces"
-        return "simulated" if video.simulated_from else "real"
+        return "simulated" if video.simulated_from or params.datasets[video.dataset].simulated else "real"
 
     fitted, tested = (
         " and ".join(sorted({of_video(video) for split in names for video in splits[split]}))

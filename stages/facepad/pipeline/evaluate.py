@@ -20,7 +20,8 @@ ROWS = "evaluation.json"
 def settings(project: Project) -> dict[str, Any]:
     params = project.params
     departures = [(name, caveats.departures(params, method)) for name, method in resolve_methods(params).items()]
-    return {"evaluate": params.evaluate, "departures": departures}
+    simulated = [name for name, dataset in params.used_datasets.items() if dataset.simulated]
+    return {"evaluate": params.evaluate, "departures": departures, "simulated": simulated}
 
 
 def finish(project: Project) -> None:

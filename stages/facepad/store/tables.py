@@ -68,7 +68,9 @@ def word(text: str) -> str:
     return re.sub(r"[\s-]+", "_", unicodedata.normalize("NFKC", text).strip().rstrip(".").casefold())
 
 
-def read_saved_rows(path: Path, required: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:
+def read_saved_rows(
+    path: Path, required: Sequence[str], max_lines: int | None = None
+) -> Iterator[tuple[int, dict[str, str]]]:
     """Line numbers and rows of a CSV file as a person or a spreadsheet saved it.
 
     The header is the first line that has every required column, and its separator is the file's.
@@ -81,6 +83,8 @@ def read_saved_rows(path: Path, required: Sequence[str]) -> Iterator[tuple[int, 
         raise FacepadError(f"{path} is not UTF-8 text: save it as 'CSV UTF-8'") from None
     except OSError as error:
         raise FacepadError(f"{path}: {error.strerror}") from None
+    if max_lines and len(lines) > max_lines:
+        raise FacepadError(f"{path} is past the limit of {max_lines:,} lines")
     start, separator, columns = _find_header(path, lines, required)
     reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
     try:
