@@ -19,12 +19,12 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     return f"unknown {kind} {name!r}{hint} (known: {', '.join(names)})"
 
 
-def listed(heading: str, items: list[str], most: int = MAX_LISTED) -> str:
+def listed(heading: str, items: list[str], most: int) -> str:
     more = [f"and {len(items) - most} more"] if len(items) > most else []
     return "\n  ".join([heading, *items[:most], *more])
 
 
-def refuse(heading: str, problems: list[str]) -> None:
+def refuse(heading: str, problems: list[str], most: int = MAX_LISTED) -> None:
     """Raises one error that lists the problems, if there is any."""
     if problems:
-        raise FacepadError(listed(heading, problems))
+        raise FacepadError(listed(heading, problems, most))

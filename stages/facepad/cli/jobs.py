@@ -33,4 +33,4 @@ def run_job(job: Path, receipt: Path) -> None:
 def require_success(stage: str, receipts: list[Path]) -> None:
     problems = sorted(problem for receipt in receipts for problem in read_json(receipt))
     hint = " Replace a bad file, or list it under `exclude:` in params.yaml." if stage == "extract" else ""
-    refuse(f"The {stage} stage failed on these; all its other work is kept.{hint}", problems)
+    refuse(f"The {stage} stage failed on these; all its other work is kept.{hint}", problems, len(problems))
