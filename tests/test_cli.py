@@ -1,10 +1,12 @@
 import json
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
+from facepad.methods import resolve_methods
 from facepad.params.schema import load_params
 
 
@@ -54,6 +56,13 @@ def test_init_writes_the_protocols_and_commits(tmp_path, shell, options, protoco
 def test_init_refuses_a_mistake_and_writes_nothing(tmp_path, shell, option, message):
     assert message in shell("facepad", "init", "p", option, cwd=tmp_path, fails=True)
     assert not list(tmp_path.iterdir())
+
+
+def test_init_without_a_dataset_gives_the_default_experiment(tmp_path, shell):
+    shell("facepad", "init", tmp_path)
+    made, shipped = load_params(tmp_path / "params.yaml"), load_params(Path(__file__).parents[1] / "params.yaml")
+    assert resolve_methods(made) == resolve_methods(shipped)
+    assert made.model_dump(exclude={"methods"}) == shipped.model_dump(exclude={"methods"})
 
 
 def test_init_overwrites_nothing(tmp_path, shell):

@@ -8,57 +8,55 @@ from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
-from ruamel.yaml.comments import CommentedMap
 
 from facepad.datasets.kinds import list_dataset
 from facepad.datasets.protocols import official_folds
 from facepad.errors import FacepadError, refuse, unknown
 from facepad.lineage.code import PACKAGE
-from facepad.methods import resolve_methods
+from facepad.methods import METHODS, resolve_methods
 from facepad.params.schema import Params
 
 # A wheel carries them inside the package; a checkout has them at its root.
 TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parents[1]
 COPIED = ("Snakefile", "dvc.yaml", "workflow", ".dvc/config", ".dvc/.gitignore", ".dvcignore")
+HEADER = """\
+# The experiment; facepad's docs/parameters.md explains every key. The sections after `methods` show the defaults.
+# A method's settings go in its braces, such as gcn: {epochs: 20} or stack: {experts: [photo_expert, gcn]}.
+"""
 IGNORED = ("/.facepad/", "/.snakemake/", "/results/", "/mlflow.db*", "/mlruns/", "/dvc_plots/")
 
 
 def init_project(
     folder: Path, datasets: list[str], test: str | None, protocols: list[str], recipe: str | None, methods: list[str]
 ) -> None:
-    yaml = YAML()
-    yaml.width = 1000
-    params = yaml.load(TEMPLATE / "params.yaml")
-    if datasets:
-        params["datasets"] = _datasets(datasets, folder)
-        params["protocols"] = ["leave_one_out"] if len(datasets) > 1 else list(params["datasets"])
-        del params["simulate"]
-    elif test:
+    if test and not datasets:
         raise FacepadError("--test names one of the --dataset options, and there are none")
-    params["protocols"] = protocols or params["protocols"]
-    params["recipe"] = recipe or ("paper" if datasets else "quick")
-    if methods:
-        params["methods"] = {method: {} for method in methods}
-    checked = Params.parse(_plain(params), source="options")
+    sources = _datasets(datasets, folder) or {"demo": {"kind": "demo"}}
+    given = {
+        "datasets": sources,
+        "protocols": protocols or (["leave_one_out"] if len(sources) > 1 else list(sources)),
+        "recipe": recipe or ("paper" if datasets else "quick"),
+        "methods": {method: {} for method in methods or METHODS},
+    }
+    checked = Params.parse(given, source="options")
     resolve_methods(checked)
-    params["protocols"] = _written_out(checked, test)
+    # From the schema, not from this repository's params.yaml, which its user may have edited.
+    params = checked.model_dump(exclude={"simulate"} if datasets else None)
+    params |= {"datasets": sources, "protocols": _written_out(checked, test)}
     taken = [name for name in (*COPIED, "params.yaml") if (folder / name).exists()]
     refuse(f"{folder} already has these, and nothing was changed:", taken)
 
     (folder / ".dvc").mkdir(parents=True, exist_ok=True)
     for name in COPIED:
         (shutil.copytree if (TEMPLATE / name).is_dir() else shutil.copyfile)(TEMPLATE / name, folder / name)
-    yaml.dump(params, folder / "params.yaml")
+    yaml = YAML()
+    yaml.default_flow_style, yaml.width = None, 1000
+    with (folder / "params.yaml").open("w", encoding="utf-8") as file:
+        file.write(HEADER)
+        yaml.dump(params, file)
     with (folder / ".gitignore").open("a") as file:
         file.write("\n".join(["", "# Written by facepad's runs.", *IGNORED, ""]))
     _commit(folder, [*COPIED, "params.yaml", ".gitignore"])
-
-
-def _plain(value: Any) -> Any:
-    """Without the types that keep YAML's comments."""
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    return [_plain(item) for item in value] if isinstance(value, list) else value
 
 
 def _datasets(options: list[str], folder: Path) -> dict[str, dict[str, str]]:
@@ -88,8 +86,7 @@ def _written_out(params: Params, test: str | None) -> dict[str, Any]:
         if protocol.official:
             official_folds(params.datasets[protocol.test[0]].kind, protocol.official)
         if test in (None, *protocol.test):
-            protocols[name] = CommentedMap(protocol.model_dump(exclude_none=True))
-            protocols[name].fa.set_flow_style()
+            protocols[name] = protocol.model_dump(exclude_none=True)
     if not protocols:
         tested = dict.fromkeys(name for protocol in params.protocols.values() for name in protocol.test)
         raise FacepadError(f"--test: {unknown('test dataset', test, tested)}")
