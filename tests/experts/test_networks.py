@@ -7,7 +7,7 @@ from facepad.experts.cnn import BinaryCnn
 from facepad.experts.flow_3dcnn import Flow3dCnn
 from facepad.experts.gcn import Gcn
 from facepad.experts.networks.network import random_turns
-from facepad.experts.networks.resnet_3d import turn_flow
+from facepad.experts.networks.resnet_3d import pool_space_then_time, turn_flow
 from facepad.experts.networks.st_gcn import GraphConv
 from facepad.faces.topology import edges, mirror
 from facepad.flow import liu
@@ -75,3 +75,8 @@ def test_the_papers_networks_have_their_published_sizes():
 
     reference = r3d_18()
     assert count(Flow3dCnn().network().layers[3:]) == count(reference) - count(reference.stem) - count(reference.fc)
+
+
+def test_pooling_in_two_steps_is_the_3d_max_pool():
+    x = torch.randn(2, 3, 7, 6, 9).contiguous(memory_format=torch.channels_last_3d)
+    assert torch.equal(pool_space_then_time(x), torch.nn.functional.max_pool3d(x, 3, 2, 1))

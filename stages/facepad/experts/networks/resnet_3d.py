@@ -18,6 +18,19 @@ def _conv(inputs: int, outputs: int, kernel: int, stride: int | tuple[int, int, 
     return nn.Sequential(conv, nn.BatchNorm3d(outputs))
 
 
+class MaxPool(nn.Module):
+    """3×3×3 with a stride of 2. On a GPU, the gradient of PyTorch's own differs from run to run."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return pool_space_then_time(x) if x.is_cuda else functional.max_pool3d(x, 3, 2, 1)
+
+
+def pool_space_then_time(x: Tensor) -> Tensor:
+    frames = functional.max_pool2d(x.transpose(1, 2).flatten(0, 1), 3, 2, 1)
+    pixels = frames.unflatten(0, (len(x), -1)).transpose(1, 2).flatten(3)
+    return functional.max_pool2d(pixels, (3, 1), (2, 1), (1, 0)).unflatten(3, frames.shape[2:])
+
+
 class Block(nn.Module):
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
@@ -46,9 +59,7 @@ class FlowResNet(Network):
         super().__init__()
         self.method = method
         channels = method.width
-        self.layers = nn.Sequential(
-            _conv(2, channels, method.stem_kernel, (1, 2, 2)), nn.ReLU(inplace=True), nn.MaxPool3d(3, 2, 1)
-        )
+        self.layers = nn.Sequential(_conv(2, channels, method.stem_kernel, (1, 2, 2)), nn.ReLU(inplace=True), MaxPool())
         for stage in range(method.stages):
             for _ in range(method.blocks):
                 self.layers.append(Block(channels, method.width * 2**stage))
