@@ -31,9 +31,19 @@ stages:
     cmd: snakemake flow ${profile}
     deps: [results/settings/flow.json, .facepad/present/flow, results/views.csv]
     outs: [results/flows.csv]
+  features:
+    cmd: snakemake features ${profile}
+    deps: [results/settings/features.json, .facepad/present/features, results/tracks.csv, results/views.csv]
+    outs: [results/features.csv]
   train:
     cmd: snakemake train ${profile}
-    deps: [results/settings/train.json, results/index, results/tracks.csv, results/views.csv, results/flows.csv]
+    deps:
+      - results/settings/train.json
+      - results/index
+      - results/tracks.csv
+      - results/views.csv
+      - results/flows.csv
+      - results/features.csv
     outs: [results/experts]
   stack:
     cmd: snakemake stack ${profile}

@@ -8,10 +8,12 @@ methods:  # any setting of a method goes in its braces, such as gcn: {epochs: 20
   photo_expert: {}
   video_expert: {}
   binary_cnn: {}
-  gcn: {}
-  flow_3dcnn: {}
   stack: {experts: [photo_expert, video_expert]}
   and_rule: {experts: [photo_expert, video_expert]}
+  gcn: {}
+  gain: {photometric: ssdg_r}
+  flow_3dcnn: {}
+  ssdg_r: {}
 seeds: [0]
 exclude: []  # DATASET/PATH of each file to drop
 simulate:  # the demo's clips

@@ -6,7 +6,9 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
+from filelock import FileLock
 from hypothesis import settings
+from lab import Lab, build
 from skimage.data import astronaut
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -58,3 +60,21 @@ def shell():
         return result.stdout + result.stderr if fails else result.stdout
 
     return run
+
+
+@pytest.fixture(scope="session")
+def built(tmp_path_factory, shell, write_video):
+    """The shared project, up to date. It is built once for all workers, and no test may change it."""
+    base = tmp_path_factory.getbasetemp()
+    home = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "lab"
+    with FileLock(home.with_suffix(".lock")):
+        if not home.exists():
+            home.mkdir()
+            build(home, shell, write_video)
+    return Lab(home / "my project", shell)
+
+
+@pytest.fixture(scope="module")
+def lab(built, tmp_path_factory):
+    """A module's own copy of it."""
+    return built.copy(tmp_path_factory.mktemp("copy"))

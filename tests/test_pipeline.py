@@ -3,7 +3,6 @@
 The tests run in order, and each leaves the project up to date.
 """
 
-import csv
 import json
 import re
 import shutil
@@ -11,68 +10,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from mlflow import MlflowClient
-from PIL import Image
-from ruamel.yaml import YAML
+from lab import METHODS, rows
 from sklearn.metrics import roc_auc_score
-
-from facepad.simulation.demo import variant
-
-TINY = {"epochs": 2, "epoch_size": 16, "batch_size": 8}
-METHODS = {
-    "photo_expert": TINY | {"view": {"size": 48}},
-    "video_expert": {"attacks": ["mask"], "view": {"size": 48}},
-    "flow_3dcnn": TINY | {"view": {"size": 32}, "flow_size": 16},
-    "stack": {"experts": ["photo_expert", "video_expert", "flow_3dcnn"]},
-}
-
-
-def rows(path):
-    with path.open(encoding="utf-8") as file:
-        return list(csv.DictReader(file))
-
-
-class Lab:
-    def __init__(self, root, shell):
-        self.root, self.shell = root, shell
-        self.manifest = root.parent / "my vidéos/manifest.csv"
-
-    def run(self, *command, **options):
-        return self.shell(*command, cwd=self.root, **options)
-
-    def repro(self, *targets, **variables):
-        """The stages that ran, besides the check."""
-        return re.findall(r"Running stage '(\w+)'", self.run("dvc", "repro", *targets, **variables))[1:]
-
-    def set(self, **sections):
-        YAML().dump(YAML().load(self.root / "params.yaml") | sections, self.root / "params.yaml")
-
-    def store(self, kind="*"):
-        return {path: path.stat().st_mtime_ns for path in self.root.glob(f".facepad/store/v1/{kind}/*/*")}
-
-    def runs(self, database="mlflow.db"):
-        client = MlflowClient(f"sqlite:///{self.root / database}")
-        return client, client.search_runs([client.get_experiment_by_name("facepad").experiment_id])
-
-
-@pytest.fixture(scope="module")
-def lab(tmp_path_factory, shell, write_video):
-    home = tmp_path_factory.mktemp("lab")
-    (home / "faces").mkdir()
-    for number in range(4):
-        Image.fromarray(variant(number, 0)).save(home / f"faces/{number}.png")
-    lab = Lab(home / "my project", shell)
-    shell("facepad", "simulate", home / "faces", lab.manifest.parent, "--domains=1", "--seconds=0.5")
-    write_video(lab.manifest.parent / "wall.mp4", np.zeros((4, 64, 64, 3), np.uint8))
-    splits = ["train", "holdout", "dev", "test"]
-    lines = [
-        f"{r['path']},{r['subject']},{r['label']},{r['attack']},{splits[int(r['subject'])]}" for r in rows(lab.manifest)
-    ]
-    lab.manifest.write_text("\n".join(["path,subject,label,attack,split", *lines, "wall.mp4,3,live,,test\n"]))
-    shell("facepad", "init", lab.root, f"--dataset=mine=manifest:{lab.manifest}", "--recipe=quick")
-    lab.set(methods=METHODS)
-    assert len(lab.repro()) == 10
-    return lab
 
 
 def test_the_leaderboard_comes_from_the_score_files(lab):
@@ -129,7 +68,8 @@ def test_dvc_shows_metrics_and_plots(lab):
 def test_mlflow_has_a_whole_run_for_each_result(lab):
     client, runs = lab.runs()
     by_name = {run.info.run_name: run for run in runs}
-    names = ["mine.movement/flow_3dcnn", "mine/flow_3dcnn", "mine/photo_expert", "mine/stack"]
+    names = ["mine.movement/flow_3dcnn", "mine.movement/gcn", "mine/flow_3dcnn", "mine/gain", "mine/gcn"]
+    names += ["mine/photo_expert", "mine/stack"]
     assert sorted(run.info.run_name for run in runs) == [f"{name}/seed0" for name in names]
     run, row = by_name["mine/photo_expert/seed0"], rows(lab.root / "reports/leaderboard.csv")[0]
     assert run.data.metrics["auc"] == float(row["auc"])
@@ -146,14 +86,14 @@ def test_running_again_does_and_adds_nothing(lab):
     assert lab.repro() == []
     assert (lab.root / "dvc.lock").read_text() == lock
     lab.run("dvc", "repro", "--force", "--single-item", "publish")
-    assert len(lab.runs()[1]) == 4
+    assert len(lab.runs()[1]) == 7
 
 
 def test_another_tracking_server_gets_the_runs(lab):
     assert lab.repro(MLFLOW_TRACKING_URI="sqlite:///other.db") == ["publish"]
-    assert len(lab.runs("other.db")[1]) == 4
+    assert len(lab.runs("other.db")[1]) == 7
     assert lab.repro() == ["publish"]
-    assert len(lab.runs()[1]) == 4
+    assert len(lab.runs()[1]) == 7
 
 
 def test_a_misspelt_key_stops_the_run_before_any_work(lab):

@@ -1,11 +1,20 @@
 """The registry: every method under its public name."""
 
+from importlib import import_module
+from inspect import isabstract
+
 from facepad.errors import FacepadError, unknown
+from facepad.experts.baselines import BASELINES
 from facepad.experts.cnn import BinaryCnn, PhotoExpert, VideoExpert
+from facepad.experts.cnn_3d import Flow3dCnn, Rgb3dCnn
 from facepad.experts.expert import Expert
-from facepad.experts.flow_3dcnn import Flow3dCnn
+from facepad.experts.gain import Gain
 from facepad.experts.gcn import Gcn
+from facepad.experts.inputs import Input
+from facepad.experts.lstm_cnn import LstmCnn
+from facepad.experts.maddg import Maddg
 from facepad.experts.method import Method
+from facepad.experts.ssdg import SsdgM, SsdgR
 from facepad.params.schema import Params
 from facepad.stacking.stackers import AndRule, Stack, Stacker
 
@@ -13,29 +22,77 @@ METHODS: dict[str, type[Method]] = {
     "photo_expert": PhotoExpert,
     "video_expert": VideoExpert,
     "binary_cnn": BinaryCnn,
-    "gcn": Gcn,
-    "flow_3dcnn": Flow3dCnn,
     "stack": Stack,
     "and_rule": AndRule,
+    "gcn": Gcn,
+    "gain": Gain,
+    "rgb_3dcnn": Rgb3dCnn,
+    "flow_3dcnn": Flow3dCnn,
+    "ssdg_r": SsdgR,
+    "ssdg_m": SsdgM,
+    "maddg": Maddg,
+    **BASELINES,
+    "lstm_cnn": LstmCnn,
 }
 EXPERTS = [name for name, kind in METHODS.items() if issubclass(kind, Expert)]
+DEFAULT_METHODS = ["photo_expert", "video_expert", "binary_cnn", "stack", "and_rule", "gcn", "gain", "flow_3dcnn"]
+DEFAULT_METHODS += ["ssdg_r"]
+
+
+def kind_of(method: Method) -> str:
+    """The `kind` that names the method's class."""
+    names = {kind: name for name, kind in METHODS.items()}
+    return names.get(type(method), f"{type(method).__module__}:{type(method).__name__}")
+
+
+def _class_of(kind: object) -> type[Method]:
+    """A name in the registry, or a user's own class as `package.module:Class`."""
+    module, own, name = str(kind).partition(":")
+    if not own:
+        if module not in METHODS:
+            raise ValueError(unknown("method", kind, METHODS))
+        return METHODS[module]
+    try:
+        found = getattr(import_module(module), name)
+    except (ImportError, AttributeError, TypeError) as error:
+        raise ValueError(f"kind: {error}") from None
+    if not (isinstance(found, type) and issubclass(found, Expert | Stacker)):
+        raise ValueError(f"kind: {kind} is not a subclass of facepad's Expert or Stacker")
+    if isabstract(found):
+        raise ValueError(f"kind: {kind} does not define {', '.join(sorted(found.__abstractmethods__))}")
+    return found
 
 
 def resolve_methods(params: Params) -> dict[str, Method]:
-    """The methods asked for, and the experts that they need, with all their settings."""
+    """The methods asked for, then the experts that they build on, with all their settings."""
     methods: dict[str, Method] = {}
-    names = list(params.methods)
-    for name in names:
-        if name not in METHODS:
-            raise FacepadError(f"params.yaml: methods: {unknown('method', name, METHODS)}")
-        method = methods[name] = METHODS[name].resolve(name, params.recipe, params.methods.get(name))
-        for expert in method.experts if isinstance(method, Stacker) else []:
-            if expert not in EXPERTS:
-                raise FacepadError(f"params.yaml: methods.{name}.experts: {unknown('expert', expert, EXPERTS)}")
-            if expert not in names:
-                names.append(expert)
-    return methods
+
+    def resolve(name: str, askers: list[str]) -> Method:
+        if name in methods:
+            return methods[name]
+        given = dict(params.methods.get(name) or {})
+        try:
+            method = _class_of(given.pop("kind", name)).resolve(name, params.recipe, given)
+            experts = {}
+            for other in method.builds_on:
+                if other in (*askers, name):
+                    raise ValueError(f"it cannot build on {other}, which needs {name} itself")
+                known = other in params.methods or other in METHODS
+                experts[other] = resolve(other, [*askers, name]) if known else method
+                if not known or not isinstance(experts[other], Expert):
+                    raise ValueError(unknown("expert", other, EXPERTS))
+            methods[name] = method.joined(experts)
+        except ValueError as error:
+            raise FacepadError(f"params.yaml: methods.{name}: {error}") from None
+        return methods[name]
+
+    return {name: resolve(name, []) for name in params.methods} | methods
 
 
 def resolve_experts(params: Params) -> dict[str, Expert]:
     return {name: method for name, method in resolve_methods(params).items() if isinstance(method, Expert)}
+
+
+def inputs_of(params: Params) -> list[Input]:
+    """All that the experiment's experts read."""
+    return [wanted for expert in resolve_experts(params).values() for wanted in expert.reads]

@@ -2,9 +2,9 @@ import cv2
 import numpy as np
 import pytest
 import torch
+from facepad.experts.flow_3dcnn import Flow3dCnn
 
 from facepad.experts.cnn import BinaryCnn
-from facepad.experts.flow_3dcnn import Flow3dCnn
 from facepad.experts.gcn import Gcn
 from facepad.experts.networks.network import random_turns
 from facepad.experts.networks.resnet_3d import pool_space_then_time, turn_flow

@@ -1,4 +1,4 @@
-# From videos to tracks, views and flow. These stay in the store; the outputs are tables of their keys.
+# From videos to tracks, views, flow and features. These stay in the store; the outputs are tables of their keys.
 
 
 rule simulate:
@@ -57,6 +57,18 @@ rule flow:
         "results/flows.csv",
     log:
         JOBS + "/flow.log",
+    localrule: True
+    shell:
+        FINISH
+
+
+rule features:
+    input:
+        jobs.of("features"),
+    output:
+        "results/features.csv",
+    log:
+        JOBS + "/features.log",
     localrule: True
     shell:
         FINISH

@@ -13,7 +13,7 @@ from facepad.datasets.kinds import list_dataset
 from facepad.datasets.protocols import official_folds
 from facepad.errors import FacepadError, refuse, unknown
 from facepad.lineage.code import PACKAGE
-from facepad.methods import METHODS, resolve_methods
+from facepad.methods import DEFAULT_METHODS, METHODS, resolve_methods
 from facepad.params.schema import Params
 
 # A wheel carries them inside the package; a checkout has them at its root.
@@ -36,7 +36,7 @@ def init_project(
         "datasets": sources,
         "protocols": protocols or (["leave_one_out"] if len(sources) > 1 else list(sources)),
         "recipe": recipe or ("paper" if datasets else "quick"),
-        "methods": {method: {} for method in methods or METHODS},
+        "methods": {method: {} for method in methods or (METHODS if datasets else DEFAULT_METHODS)},
     }
     checked = Params.parse(given, source="options")
     resolve_methods(checked)

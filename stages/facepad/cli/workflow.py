@@ -19,6 +19,7 @@ from facepad.pipeline.work import Work
 
 JOBS = ".facepad/jobs"
 WORKS_A_JOB = 100
+TRAININGS_A_CORE = 8
 MAX_JOBS = 500
 
 
@@ -48,14 +49,18 @@ class Jobs:
     def _plan(self, stage: str) -> list[str]:
         """Shards what the store lacks, in the order of its keys."""
         works = _or_exit(lambda: STAGES[stage].plan(self._project))
-        missing = {work.calls[-1].outputs[0]: work for work in works if not work.done}
-        self._stage, self._pending = stage, [missing[path] for path in sorted(missing)]
-        rounds = math.ceil(len(missing) / (WORKS_A_JOB * self._cores))
-        count = len(missing) if stage == "train" else min(rounds * self._cores, len(missing), MAX_JOBS)
+        missing: dict[Path, Work] = {}
+        for work in works:
+            if not work.done:
+                missing.setdefault(work.calls[-1].outputs[0], work)
+        self._stage, self._pending = stage, list(missing.values())
+        chains = _chains(self._pending)
+        rounds = TRAININGS_A_CORE if stage == "train" else math.ceil(len(missing) / (WORKS_A_JOB * self._cores))
+        count = min(rounds * self._cores, len(chains), MAX_JOBS)
         folder = Path(JOBS, stage)
         shutil.rmtree(folder, ignore_errors=True)
         for shard in range(count):
-            write_job(folder / f"{shard}.job", self._pending[shard::count])
+            write_job(folder / f"{shard}.job", [work for chain in chains[shard::count] for work in chain])
         self._receipts = [str(folder / f"{shard}.done") for shard in range(count)]
         return self._receipts
 
@@ -94,6 +99,17 @@ class Jobs:
                 waiting = [work for work in waiting if not work.done]
                 epochs = map(_last_line, self._running()) if self._stage == "train" and waiting else []
                 progress.update(bar, completed=len(self._pending) - len(waiting), detail=" | ".join(epochs))
+
+
+def _chains(works: list[Work]) -> list[list[Work]]:
+    """Works that need one another stay together and in order. The longest chains come first, then by key."""
+    chain_of: dict[Path, list[Work]] = {}
+    for work in works:
+        earlier = {id(chain_of[path]): chain_of[path] for path in work.needs if path in chain_of}
+        chain = [*(each for part in earlier.values() for each in part), work]
+        chain_of |= {path: chain for each in chain for call in each.calls for path in call.outputs}
+    chains = {id(chain): chain for chain in chain_of.values()}.values()
+    return sorted(chains, key=lambda chain: (-len(chain), chain[0].calls[-1].outputs[0]))
 
 
 def _last_line(log: Path) -> str:

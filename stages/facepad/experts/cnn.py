@@ -3,23 +3,24 @@
 Section 4.1 gives the network, the crop, the frame stride and the optimiser. Epochs and batch are reconstructed.
 """
 
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import Field
 
-from facepad.experts.expert import Expert
+from facepad.experts.deep import DeepExpert, Schedule
+from facepad.experts.expert import Lesson
 from facepad.params.schema import View
-from facepad.params.types import AttackTypes
+from facepad.params.types import AttackTypes, BackboneName
 
 if TYPE_CHECKING:
     from facepad.experts.networks.network import Network
     from facepad.experts.readers import Reader
 
 
-class BinaryCnn(Expert):
+class BinaryCnn(DeepExpert):
     """One network for all attacks at once: the baseline that the paper argues against."""
 
-    DETECTOR: ClassVar[str] = "viola_jones"
+    DETECTOR: ClassVar[str | None] = "viola_jones"
     QUICK: ClassVar[dict[str, Any]] = {
         "backbone": "resnet18.a1_in1k",
         "feature_level": 2,
@@ -35,7 +36,8 @@ class BinaryCnn(Expert):
         "schedule": "cosine",
     }
 
-    backbone: str = Field(default="resnet50.a1_in1k", pattern=r"^\w[\w.-]*$")
+    backbone: BackboneName = "resnet50.a1_in1k"
+    """A convolutional timm model, with its tag."""
     feature_level: int = -1
     """Which of the backbone's feature maps is classified; the layers after it are dropped."""
     view: View = View(size=224, margin=1.8, aligned=False, stride=3)
@@ -46,11 +48,11 @@ class BinaryCnn(Expert):
     batch_size: int = Field(default=32, ge=2)
     learning_rate: float = Field(default=1e-4, gt=0)
     weight_decay: float = Field(default=1e-3, ge=0)
-    schedule: Literal["constant", "step", "cosine"] = "constant"
+    schedule: Schedule = "constant"
 
     @property
-    def reads(self) -> View:
-        return self.view
+    def reads(self) -> tuple[View]:
+        return (self.view,)
 
     @property
     def pretrained(self) -> str:
@@ -61,10 +63,10 @@ class BinaryCnn(Expert):
 
         return FrameReader(self.patch, self.flip)
 
-    def network(self) -> "Network":
-        from facepad.experts.networks.pretrained import PretrainedCnn
+    def network(self, lesson: Lesson | None = None) -> "Network":
+        from facepad.experts.networks.pretrained import Backbone, PretrainedCnn
 
-        return PretrainedCnn(self.backbone, self.feature_level)
+        return PretrainedCnn(Backbone(self.backbone, self.feature_level, pretrained=lesson is not None))
 
 
 class PhotoExpert(BinaryCnn):

@@ -1,31 +1,49 @@
-"""A level-0 expert: what it reads, what it learns, and how it is optimised."""
+"""A level-0 expert: what it reads, what it learns, and how it is fitted and asked."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
-
-from pydantic import Field
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
 from facepad.datasets.videos import Task, Video, is_positive
+from facepad.experts.inputs import Input, Source
 from facepad.experts.method import Method
-from facepad.params.schema import FlowView, Movement, View
+from facepad.params.schema import Movement, Train
 from facepad.params.types import AttackTypes
 
 if TYPE_CHECKING:
-    from facepad.experts.networks.network import Network
-    from facepad.experts.readers import Reader
+    from facepad.experts.outputs import Outputs
+
+Model = dict[str, bytes]
+"""A fitted expert's files by name. They are shared and exported, so none is a pickle."""
+Scorer = Callable[[dict[str, Source]], "Outputs"]
+"""From each video's sha256 and source to probabilities of the class that scores high."""
 
 
 class Labelled(NamedTuple):
-    """What an expert reads of each video, and whether the video is in the class that scores high."""
+    """For each video: what the expert reads, whether it is in the class that scores high, and its `group`."""
 
-    paths: list[Path]
+    sources: list[Source]
     targets: list[bool]
+    groups: list[int]
+
+
+class Lesson(NamedTuple):
+    """All that fitting is handed. It has nothing of holdout or test."""
+
+    train: Labelled
+    dev: Labelled
+    seed: int
+    params: Train
+    branches: dict[str, Model]
+    """The fitted experts that it builds on."""
+    checkpoint: Path
+    """Where a long fit may keep its progress."""
 
 
 class Expert(Method):
-    DETECTOR: ClassVar[str] = "mtcnn"
-    """Its paper's face detector."""
+    DETECTOR: ClassVar[str | None] = None
+    """Its paper's face detector, if that is one of ours."""
     NEEDS_MOTION: ClassVar[bool] = False
     MIN_FRAMES: ClassVar[int] = 1
     """A video with fewer frames in what the expert reads is a failure to acquire."""
@@ -33,35 +51,25 @@ class Expert(Method):
     task: Task = "spoofing"
     attacks: AttackTypes | None = None
     """The attack types that it learns to reject; all of the task's if null."""
-    epochs: int = Field(default=65, ge=1)
-    epoch_size: int | None = Field(default=None, ge=2)
-    """Examples drawn in an epoch, half from each class; as many as the train split has if null."""
-    batch_size: int = Field(default=16, ge=2)
-    dev_frames: int | None = Field(default=None, ge=1)
-    """Frames of each dev video that judge a checkpoint; all if null."""
-    optimizer: Literal["sgd", "adamw"] = "sgd"
-    learning_rate: float = Field(default=0.1, gt=0)
-    momentum: float = Field(default=0.9, ge=0, lt=1)
-    weight_decay: float = Field(default=1e-4, ge=0)
-    schedule: Literal["constant", "step", "cosine"] = "step"
-    step_after: int = Field(default=50, ge=1)
-    """The epoch after which the `step` schedule divides the rate by ten."""
 
     @property
-    def reads(self) -> View | FlowView | None:
-        """None for the track itself."""
-        return None
+    @abstractmethod
+    def reads(self) -> tuple[Input, ...]: ...
+
+    @abstractmethod
+    def fit(self, lesson: Lesson) -> Model: ...
+
+    @abstractmethod
+    def scorer(self, model: Model, params: Train) -> Scorer: ...
 
     @property
     def pretrained(self) -> str | None:
         """The timm model that it starts from."""
         return None
 
-    @abstractmethod
-    def reader(self) -> "Reader": ...
-
-    @abstractmethod
-    def network(self) -> "Network": ...
+    def can_score(self, frames: list[int]) -> bool:
+        """From how many frames each of its inputs has of a video."""
+        return min(frames) >= self.MIN_FRAMES
 
     def target(self, video: Video, movement: Movement) -> bool | None:
         """The class that it learns for a video, or None if it does not learn from it."""
@@ -69,3 +77,15 @@ class Expert(Method):
         if positive is False and self.attacks is not None and video.attack not in self.attacks:
             return None
         return positive
+
+    def group(self, video: Video, domain: str) -> str:
+        """What else it must know of a training video, such as its source domain. Fitting gets it as a number."""
+        return ""
+
+    def remark(self, train: Labelled) -> str:
+        """What its row must say when it learns from these videos."""
+        return ""
+
+    def towards(self, kind: str | None) -> Self:
+        """With the settings that its paper gives for testing on an unseen dataset of this kind."""
+        return self

@@ -9,16 +9,20 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 from pydantic import Field
 
 from facepad.datasets.videos import Task
-from facepad.experts.expert import Expert
+from facepad.experts.deep import DeepExpert
+from facepad.experts.expert import Lesson
+from facepad.experts.inputs import Landmarks
 
 if TYPE_CHECKING:
     from facepad.experts.networks.network import Network
     from facepad.experts.readers import Reader
 
 
-class Gcn(Expert):
+class Gcn(DeepExpert):
+    DETECTOR: ClassVar[str | None] = "mtcnn"
     NEEDS_MOTION: ClassVar[bool] = True
     MIN_FRAMES: ClassVar[int] = 2
+    KEEPS_FEATURES: ClassVar[bool] = True
     QUICK: ClassVar[dict[str, Any]] = {
         "frames": 12,
         "stride": 2,
@@ -44,12 +48,16 @@ class Gcn(Expert):
     max_rotation: float = Field(default=30, ge=0, le=180)
     flip: bool = True
 
+    @property
+    def reads(self) -> tuple[Landmarks]:
+        return (Landmarks(),)
+
     def reader(self) -> "Reader":
         from facepad.experts.readers import LandmarkReader
 
         return LandmarkReader(self.frames, self.stride)
 
-    def network(self) -> "Network":
+    def network(self, lesson: Lesson | None = None) -> "Network":
         from facepad.experts.networks.st_gcn import StGcn
         from facepad.faces.topology import edges, mirror
 

@@ -1,7 +1,6 @@
 """Batches of examples for training and scoring."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch.utils.data import DataLoader, Dataset, Sampler
 
+from facepad.experts.inputs import Source
 from facepad.experts.readers import Reader
 from facepad.frames.sampling import subsample
 
@@ -20,31 +20,34 @@ class Draw(NamedTuple):
     seed: tuple[int, ...] | None = None
 
 
-class Examples(Dataset[tuple[NDArray[Any], int]]):
+class Examples(Dataset[tuple[Any, int]]):
     """Every example of some videos, or at most `limit` of each, evenly spread. Items are (input, video)."""
 
-    def __init__(self, reader: Reader, paths: Sequence[Path], limit: int | None = None) -> None:
-        self.reader, self.paths = reader, paths
-        chosen = [np.array(reader.frames(path)) for path in paths]
+    def __init__(self, reader: Reader, sources: Sequence[Source], limit: int | None = None) -> None:
+        self.reader, self.sources = reader, sources
+        chosen = [np.array(reader.frames(source)) for source in sources]
         if limit is not None:
             chosen = [frames[subsample(len(frames), min(limit, len(frames)), None)] for frames in chosen]
-        self.videos = np.repeat(np.arange(len(paths)), [len(frames) for frames in chosen])
+        self.videos = np.repeat(np.arange(len(sources)), [len(frames) for frames in chosen])
         self.frames = np.concatenate(chosen)
 
     def __len__(self) -> int:
         return len(self.frames)
 
-    def __getitem__(self, draw: Draw) -> tuple[NDArray[Any], int]:
+    def __getitem__(self, draw: Draw) -> tuple[Any, int]:
         video = int(self.videos[draw.example])
         rng = None if draw.seed is None else np.random.default_rng(draw.seed)
-        return self.reader.read(self.paths[video], int(self.frames[draw.example]), rng), video
+        return self.reader.read(self.sources[video], int(self.frames[draw.example]), rng), video
 
 
 class BalancedDraws(Sampler[Draw]):
-    """An epoch: the two classes in turn, each shuffled. It depends on the seed and the epoch alone."""
+    """An epoch: the two classes in turn, and within each its groups in turn. It depends on seed and epoch alone."""
 
-    def __init__(self, targets: NDArray[np.bool_], size: int, seed: int) -> None:
-        self._classes = [np.flatnonzero(targets), np.flatnonzero(~targets)]
+    def __init__(self, targets: NDArray[np.bool_], groups: NDArray[np.int64], size: int, seed: int) -> None:
+        self._classes = [
+            [np.flatnonzero(members & (groups == group)) for group in np.unique(groups[members])]
+            for members in (targets, ~targets)
+        ]
         self._size, self._seed, self._epoch = size, seed, 0
 
     def set_epoch(self, epoch: int) -> None:
@@ -55,12 +58,20 @@ class BalancedDraws(Sampler[Draw]):
 
     def __iter__(self) -> Iterator[Draw]:
         rng = np.random.default_rng((self._seed, self._epoch))
-        orders = [
-            np.concatenate([rng.permutation(members) for _ in range(self._size // len(members) + 1)])
-            for members in self._classes
-        ]
+        orders = [[_shuffled(members, rng) for members in groups] for groups in self._classes]
         for index in range(self._size):
-            yield Draw(int(orders[index % 2][index // 2]), (self._seed, self._epoch, index + 1))
+            groups = orders[index % 2]
+            yield Draw(next(groups[index // 2 % len(groups)]), (self._seed, self._epoch, index + 1))
+
+
+def _shuffled(members: NDArray[np.intp], rng: np.random.Generator) -> Iterator[int]:
+    while True:
+        yield from rng.permutation(members).tolist()
+
+
+def on_device(batch: Any, device: torch.device) -> Any:
+    """A batch is a tensor, or a list of batches."""
+    return [on_device(part, device) for part in batch] if isinstance(batch, list) else batch.to(device)
 
 
 def batches(

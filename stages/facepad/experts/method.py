@@ -17,6 +17,15 @@ class Method(Section):
             settings = _merged(settings, layer)
         return cls.parse(settings, "methods", name)
 
+    @property
+    def builds_on(self) -> list[str]:
+        """The experts that are fitted before it."""
+        return []
+
+    def joined(self, experts: dict[str, "Method"]) -> Self:
+        """Knowing those experts' settings. Raises ValueError if one does not suit it."""
+        return self
+
     def departures(self) -> dict[str, Any]:
         """The settings that are not the paper's."""
         paper = flatten(type(self)().model_dump())

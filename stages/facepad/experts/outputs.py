@@ -1,6 +1,6 @@
 """A method's scores, without labels: one for each frame, or for each clip if it scores whole clips."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -22,6 +22,8 @@ class Outputs:
     """(rows,) an expert's is its probability of bona fide."""
     overall: NDArray[np.float64]
     """(videos,) each video's score."""
+    features: NDArray[np.float32] = field(default_factory=lambda: np.empty((0, 0), np.float32))
+    """(videos, width) what a geometric expert makes of each video. Empty for other methods."""
 
     @classmethod
     def averaging(
@@ -43,4 +45,4 @@ class Outputs:
     @classmethod
     def load(cls, path: Path) -> Self:
         with read_entry(path) as entry:
-            return cls(**{name: entry.array(name) for name in cls.__dataclass_fields__})
+            return cls(**{name: entry.array(name) for name in (member.removesuffix(".npy") for member in entry.names)})

@@ -2,28 +2,29 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from facepad.experts.inputs import Source
 from facepad.faces.alignment import aligned_landmarks
-from facepad.faces.crops import read_crop
+from facepad.faces.crops import Crops, read_crop
 from facepad.faces.tracks import Track
+from facepad.features.computing import read_features
 from facepad.frames.sampling import every, subsample
-from facepad.store.entries import read_entry
+from facepad.store.entries import Entry, read_entry
 
 WHOLE_CLIP = -1
+Rng = np.random.Generator | None
 
 
 class Reader(ABC):
-    def frames(self, path: Path) -> list[int]:
+    def frames(self, source: Source) -> list[int]:
         """The video's examples, each named by its frame."""
         return [WHOLE_CLIP]
 
     @abstractmethod
-    def read(self, path: Path, frame: int, rng: np.random.Generator | None) -> NDArray[Any]:
+    def read(self, source: Source, frame: int, rng: Rng) -> Any:
         """One example: varied by `rng` in training, and always the same without it."""
 
 
@@ -31,15 +32,15 @@ class Reader(ABC):
 class FrameReader(Reader):
     """(size, size, 3) uint8 from a view."""
 
-    patch: int | None
-    flip: bool
+    patch: int | None = None
+    flip: bool = False
 
-    def frames(self, path: Path) -> list[int]:
-        with read_entry(path) as view:
+    def frames(self, source: Source) -> list[int]:
+        with read_entry(source[0]) as view:
             return view.array("frames").tolist()
 
-    def read(self, path: Path, frame: int, rng: np.random.Generator | None) -> NDArray[Any]:
-        with read_entry(path) as view:
+    def read(self, source: Source, frame: int, rng: Rng) -> Any:
+        with read_entry(source[0]) as view:
             crop = read_crop(view, frame)
         if rng is not None and self.patch is not None and self.patch < len(crop):
             top, left = rng.integers(len(crop) - self.patch + 1, size=2)
@@ -50,27 +51,82 @@ class FrameReader(Reader):
 
 
 @dataclass(frozen=True)
+class ShortClipReader(Reader):
+    """(length, size, size, 3) uint8 from neighbouring frames of a view. A shorter stretch repeats frames."""
+
+    length: int
+    flip: bool
+
+    def frames(self, source: Source) -> list[int]:
+        """Clips do not overlap, and never span a loss of the face."""
+        with read_entry(source[0]) as view:
+            crops = Crops(view)
+        runs = np.split(crops.frames, np.flatnonzero(np.diff(crops.runs)) + 1)
+        return [int(first) for run in runs for first in run[: max(len(run) - self.length + 1, 1) : self.length]]
+
+    def read(self, source: Source, frame: int, rng: Rng) -> Any:
+        with read_entry(source[0]) as view:
+            crops = Crops(view)
+            following = (crops.frames >= frame) & (crops.runs == crops.runs[crops.frames == frame])
+            frames = crops.frames[following][: self.length]
+            clip = np.stack([crops.read(each) for each in frames[subsample(len(frames), self.length, None)]])
+        return np.ascontiguousarray(clip[:, :, ::-1]) if rng is not None and self.flip and rng.random() < 0.5 else clip
+
+
+@dataclass(frozen=True)
 class LandmarkReader(Reader):
     """(length, 468, 2) aligned landmarks from a track."""
 
     length: int
     stride: int
 
-    def read(self, path: Path, frame: int, rng: np.random.Generator | None) -> NDArray[Any]:
-        track = Track.load(path)
+    def read(self, source: Source, frame: int, rng: Rng) -> Any:
+        track = Track.load(source[0])
         frames = track.frames[every(track.times[track.frames], self.stride)]
         return aligned_landmarks(track.landmarks[frames[subsample(len(frames), self.length, rng)]])
 
 
 @dataclass(frozen=True)
-class FlowReader(Reader):
-    """(length, size, size, 2) flow."""
+class CropsReader(Reader):
+    """(length, size, size, 3) uint8 from all along a view."""
 
     length: int
 
-    def read(self, path: Path, frame: int, rng: np.random.Generator | None) -> NDArray[Any]:
-        with read_entry(path) as flow:
-            frames = flow.array("frames")
+    def member(self, entry: Entry, frame: int) -> Any:
+        return read_crop(entry, frame)
+
+    def read(self, source: Source, frame: int, rng: Rng) -> Any:
+        with read_entry(source[0]) as entry:
+            frames = entry.array("frames")
             chosen = frames[subsample(len(frames), self.length, rng)].tolist()
-            pairs = {first: flow.array(str(first)) for first in set(chosen)}
-        return np.stack([pairs[first] for first in chosen])
+            members = {each: self.member(entry, each) for each in set(chosen)}
+        return np.stack([members[each] for each in chosen])
+
+
+class FlowReader(CropsReader):
+    """(length, size, size, 2) flow."""
+
+    def member(self, entry: Entry, frame: int) -> Any:
+        return entry.array(str(frame))
+
+
+class RowReader(Reader):
+    """One frame's features."""
+
+    def read(self, source: Source, frame: int, rng: Rng) -> Any:
+        frames, values = read_features(source[0])
+        return values[np.searchsorted(frames, frame)]
+
+
+@dataclass(frozen=True)
+class PairReader(Reader):
+    """The examples of `first`, each with what `second` reads of the source's last entry."""
+
+    first: Reader
+    second: Reader
+
+    def frames(self, source: Source) -> list[int]:
+        return self.first.frames(source[:-1])
+
+    def read(self, source: Source, frame: int, rng: Rng) -> Any:
+        return self.first.read(source[:-1], frame, rng), self.second.read(source[-1:], frame, rng)

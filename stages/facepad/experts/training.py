@@ -1,11 +1,10 @@
-"""The one training loop. It is handed the train and dev splits, and nothing else."""
+"""The one training loop of every deep expert."""
 
 import json
 import logging
 import math
 import warnings
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import lightning
 import numpy as np
@@ -13,68 +12,80 @@ import safetensors.torch
 import torch
 from lightning.pytorch.plugins.environments import LightningEnvironment  # type: ignore[attr-defined]
 from torch import Tensor
-from torch.nn import functional
 
 from facepad.errors import FacepadError
-from facepad.experts.expert import Expert, Labelled
+from facepad.experts.checkpoints import SaveEachEpoch, StoreIO
+from facepad.experts.expert import Lesson, Model
 from facepad.experts.hardware import choose_device, choose_precision
-from facepad.experts.loading import BalancedDraws, Draw, Examples, batches
-from facepad.experts.networks.network import Network
+from facepad.experts.loading import BalancedDraws, Draw, Examples, batches, on_device
+from facepad.experts.networks.network import Network, Step
+from facepad.experts.scoring import WEIGHTS
 from facepad.frames.sampling import subsample
-from facepad.params.schema import Train
-from facepad.store.entries import write_entry
+
+if TYPE_CHECKING:
+    from facepad.experts.deep import DeepExpert
 
 PREPARE_EXAMPLES = 128
 WARM_UP = 0.1
 
 
 class Learner(lightning.LightningModule):
-    """Minimises cross-entropy, and keeps the weights of the epoch with the lowest loss on dev."""
+    """Minimises the network's loss, and keeps the weights of the epoch with the lowest log loss on dev."""
 
     train_targets: Tensor
+    train_groups: Tensor
     dev_targets: Tensor
 
-    def __init__(self, method: Expert, network: Network, train: Labelled, dev: Labelled, seed: int) -> None:
+    def __init__(
+        self, method: "DeepExpert", network: Network, lesson: Lesson, draws: BalancedDraws, steps: int
+    ) -> None:
+        """`steps` are those of all epochs."""
         super().__init__()
-        self.method, self.network, self.seed = method, network, seed
-        self.register_buffer("train_targets", torch.tensor(train.targets).long())
-        self.register_buffer("dev_targets", torch.tensor(dev.targets).long())
+        self.method, self.network, self.seed, self.draws, self.steps = method, network, lesson.seed, draws, steps
+        self.objective = network.objective(max(lesson.train.groups) + 1)
+        self.register_buffer("train_targets", torch.tensor(lesson.train.targets).long())
+        self.register_buffer("train_groups", torch.tensor(lesson.train.groups))
+        self.register_buffer("dev_targets", torch.tensor(lesson.dev.targets).long())
         self.curves: list[dict[str, float]] = []
         self.best_epoch = 0
         self.best_weights: dict[str, Tensor] = {}
-        self._best_loss = math.inf
         self._losses: list[Tensor] = []
         self._dev: list[tuple[Tensor, Tensor]] = []
 
     def configure_optimizers(self) -> Any:
-        method, parameters = self.method, self.network.parameters()
-        shared: dict[str, Any] = {
-            "lr": method.learning_rate,
-            "weight_decay": method.weight_decay,
-            "fused": True,
-        }
-        optimizer = (
-            torch.optim.SGD(parameters, momentum=method.momentum, **shared)
-            if method.optimizer == "sgd"
-            else torch.optim.AdamW(parameters, **shared)
-        )
-        steps = self.trainer.estimated_stepping_batches
-        scheduler = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: rate_factor(method, step, steps))
+        method, parameters = self.method, [each for each in self.parameters() if each.requires_grad]
+        shared: dict[str, Any] = {"lr": method.learning_rate, "weight_decay": method.weight_decay, "fused": True}
+        optimizer: torch.optim.Optimizer
+        if method.optimizer == "sgd":
+            optimizer = torch.optim.SGD(parameters, momentum=method.momentum, **shared)
+        else:
+            optimizer = torch.optim.AdamW(parameters, **shared)
+        scheduler = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: rate_factor(method, step, self.steps))
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": scheduler, "interval": "step"}}
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["choice"] = self.curves, self.best_epoch, self.best_weights
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self.curves, self.best_epoch, self.best_weights = checkpoint["choice"]
+        # Workers draw their first batches before Lightning names the epoch.
+        self.draws.set_epoch(len(self.curves))
 
     def on_train_epoch_start(self) -> None:
         torch.manual_seed(int(np.random.SeedSequence((self.seed, self.current_epoch)).generate_state(1)[0]))
 
-    def training_step(self, batch: tuple[Tensor, Tensor]) -> Tensor:
+    def training_step(self, batch: tuple[Any, Tensor]) -> Tensor:
         inputs, videos = batch
         # Half precision would round away displacements, which are thousandths of the coordinates.
         with torch.autocast(self.device.type, enabled=False):
             inputs = self.network.augment(inputs)
-        loss = functional.cross_entropy(self.network(inputs), self.train_targets[videos])
+        targets, groups = self.train_targets[videos], self.train_groups[videos]
+        step = Step(inputs, targets, groups, self.current_epoch + 1, self.global_step / self.steps)
+        loss = self.objective(self.network, step)
         self._losses.append(loss.detach())
         return loss
 
-    def validation_step(self, batch: tuple[Tensor, Tensor]) -> None:
+    def validation_step(self, batch: tuple[Any, Tensor]) -> None:
         inputs, videos = batch
         self._dev.append((self.network(inputs).double().softmax(dim=1), videos))
 
@@ -88,18 +99,20 @@ class Learner(lightning.LightningModule):
             raise FacepadError(f"training diverged in epoch {epoch}: lower its learning_rate")
         self.curves.append({"train_loss": train_loss, "dev_loss": dev_loss})
         print(f"epoch {epoch}/{self.method.epochs}: train {train_loss:.3f}, dev {dev_loss:.3f}", flush=True)
-        if dev_loss < self._best_loss:
-            self._best_loss, self.best_epoch = dev_loss, epoch
+        best_loss = self.curves[self.best_epoch - 1]["dev_loss"] if self.best_epoch else math.inf
+        if epoch >= self.method.first_judged_epoch and dev_loss < best_loss:
+            self.best_epoch = epoch
             self.best_weights = {
                 name: tensor.to("cpu", copy=True, memory_format=torch.contiguous_format)
                 for name, tensor in self.network.state_dict().items()
             }
 
 
-def rate_factor(method: Expert, step: int, steps: float) -> float:
+def rate_factor(method: "DeepExpert", step: int, steps: int) -> float:
     if method.schedule == "cosine":
         return min((step + 1) / (WARM_UP * steps), (1 + math.cos(math.pi * step / steps)) / 2)
-    return 0.1 if method.schedule == "step" and step * method.epochs >= method.step_after * steps else 1.0
+    dropped = method.step_after is not None and step * method.epochs >= method.step_after * steps
+    return 0.1 if method.schedule == "step" and dropped else 1.0
 
 
 def balanced_loss(probabilities: Tensor, videos: Tensor, targets: Tensor) -> float:
@@ -109,23 +122,24 @@ def balanced_loss(probabilities: Tensor, videos: Tensor, targets: Tensor) -> flo
     return (losses[targets == 0].mean() + losses[targets == 1].mean()).item() / 2
 
 
-def fit(method: Expert, train: Labelled, dev: Labelled, seed: int, params: Train, out: Path) -> None:
-    """Writes the chosen weights and the record of the training, only once every epoch has run."""
+def train_network(method: "DeepExpert", lesson: Lesson) -> Model:
+    """The chosen weights and the record of the training. It goes on from the lesson's checkpoint, if there is one."""
     logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)
-    warnings.filterwarnings("ignore", message=".*(does not have many workers|LeafSpec)")
-    device = choose_device(params)
-    torch.manual_seed(seed)
-    network, reader = method.network().to(device), method.reader()
-    examples = Examples(reader, train.paths)
+    warnings.filterwarnings("ignore", message=".*(does not have many workers|LeafSpec|in eval mode)")
+    train, device = lesson.train, choose_device(lesson.params)
+    torch.manual_seed(lesson.seed)
+    network, reader = method.network(lesson).to(device), method.reader()
+    examples = Examples(reader, train.sources, method.train_frames)
     spread = [Draw(int(i)) for i in subsample(len(examples), PREPARE_EXAMPLES, None)]
-    network.prepare(
-        inputs.to(device) for inputs, _ in batches(examples, method.batch_size, torch.device("cpu"), spread)
-    )
+    first_batches = batches(examples, method.batch_size, torch.device("cpu"), spread)
+    network.prepare(on_device(inputs, device) for inputs, _ in first_batches)
 
-    steps = math.ceil((method.epoch_size or len(examples)) / method.batch_size)
-    draws = BalancedDraws(np.array(train.targets)[examples.videos], steps * method.batch_size, seed)
-    learner = Learner(method, network, train, dev, seed)
-    precision = choose_precision(params, device, network)
+    size = method.batch_size * method.batches_joined(len(set(train.groups)))
+    steps = math.ceil(method.epoch_size / method.batch_size if method.epoch_size else len(examples) / size)
+    targets, groups = (np.array(column)[examples.videos] for column in (train.targets, train.groups))
+    draws = BalancedDraws(targets, groups, steps * size, lesson.seed)
+    learner = Learner(method, network, lesson, draws, steps * method.epochs)
+    precision = choose_precision(lesson.params, device, network)
     trainer = lightning.Trainer(
         accelerator=device.type,
         devices=1,
@@ -134,19 +148,21 @@ def fit(method: Expert, train: Labelled, dev: Labelled, seed: int, params: Train
         deterministic="warn",
         num_sanity_val_steps=0,
         logger=False,
-        enable_checkpointing=False,
+        callbacks=[SaveEachEpoch(lesson.checkpoint)],
         enable_model_summary=False,
         enable_progress_bar=False,
         # Snakemake owns the cluster: Lightning must not take over when it sees SLURM's variables.
-        plugins=[LightningEnvironment()],
+        plugins=[LightningEnvironment(), StoreIO()],
     )
     torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
-    dev_batches = batches(Examples(reader, dev.paths, method.dev_frames), method.batch_size, device)
-    trainer.fit(learner, batches(examples, method.batch_size, device, draws), dev_batches)
+    dev_batches = batches(Examples(reader, lesson.dev.sources, method.dev_frames), method.batch_size, device)
+    resumed = lesson.checkpoint if lesson.checkpoint.exists() else None
+    trainer.fit(learner, batches(examples, size, device, draws), dev_batches, ckpt_path=resumed)
     if len(learner.curves) < method.epochs:
         raise FacepadError("training was interrupted")
 
-    record = {"device": device.type, "precision": precision, "best_epoch": learner.best_epoch}
-    with write_entry(out) as entry:
-        entry.add_file("weights.safetensors", safetensors.torch.save(learner.best_weights))
-        entry.add_file("training.json", json.dumps(record | {"curves": learner.curves}, indent=1).encode())
+    record = {"device": device.type, "precision": precision, "best_epoch": learner.best_epoch, "curves": learner.curves}
+    return {
+        WEIGHTS: safetensors.torch.save(learner.best_weights),
+        "training.json": json.dumps(record, indent=1).encode(),
+    }

@@ -4,7 +4,8 @@ import ast
 import hashlib
 import sys
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import packages_distributions, version
+from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
 from facepad.store.hashes import remembered
@@ -27,10 +28,12 @@ LIBRARIES = {
     "numpy": ["numpy"],
     "scipy": ["scipy"],
     "skimage": ["scikit-image"],
+    "sklearn": ["scikit-learn"],
     "timm": ["timm"],
     "torch": ["torch"],
 }
 _version = cache(version)
+_distributions = cache(packages_distributions)
 
 
 def summarise(path: Path) -> tuple[str, list[str]]:
@@ -41,34 +44,48 @@ def summarise(path: Path) -> tuple[str, list[str]]:
         if isinstance(node, ast.Import):
             imports.update(alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            imports.update([str(node.module), *(f"{node.module}.{alias.name}" for alias in node.names)])
+            module = "." * node.level + (node.module or "")
+            imports.update([module, *(f"{module}{'.' * bool(node.module)}{alias.name}" for alias in node.names)])
         elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node):
             del node.body[0]
     return hashlib.sha256(ast.unparse(tree).encode()).hexdigest(), sorted(imports)
 
 
 class Code:
-    """The package's source as it is now."""
+    """The source, as it is now, of facepad and of any package that a user's method comes from."""
 
     def __init__(self, memos: Path, package: Path = PACKAGE) -> None:
-        files = sorted(package.rglob("*.py"))
-        names = [".".join(file.relative_to(package.parent).with_suffix("").parts) for file in files]
-        summaries = remembered(memos / f"code-{sys.implementation.cache_tag}.json", files, summarise)
-        self._modules = {
-            name.removesuffix(".__init__"): summary for name, summary in zip(names, summaries, strict=True)
-        }
+        self._memos = memos
+        self._modules: dict[str, tuple[str, list[str]]] = {}
+        self._packages: set[str] = set()
+        self._read(package)
+
+    def _read(self, package: Path) -> None:
+        files = sorted(package.rglob("*.py")) if package.is_dir() else [package]
+        memo = self._memos / f"code-{package.stem}-{sys.implementation.cache_tag}.json"
+        for file, (code, imports) in zip(files, remembered(memo, files, summarise), strict=True):
+            *folders, stem = file.relative_to(package.parent).with_suffix("").parts
+            absolute = [resolve_name(name, ".".join(folders)) if name[0] == "." else name for name in imports]
+            self._modules[".".join([*folders, stem]).removesuffix(".__init__")] = code, absolute
+        self._packages.add(package.stem)
 
     def behind(self, *roots: str) -> dict[str, str]:
         """The digest (`code`) of these modules and all that they import, and each library's version."""
+        for top in {root.partition(".")[0] for root in roots} - self._packages:
+            if spec := find_spec(top):
+                for place in spec.submodule_search_locations or [str(spec.origin)]:
+                    self._read(Path(place))
         found: dict[str, str] = {}
         libraries: set[str] = set()
         waiting = list(roots)
         while waiting:
             name = waiting.pop()
-            libraries.update(LIBRARIES.get(name.partition(".")[0], []))
             if name in self._modules and name not in found and not name.startswith(NEUTRAL):
                 found[name], imports = self._modules[name]
                 waiting += imports
+                for top in {each.partition(".")[0] for each in imports} - self._packages:
+                    own = name.partition(".")[0] == PACKAGE.name
+                    libraries.update(LIBRARIES.get(top, []) if own else _distributions().get(top, []))
         if missing := set(roots) - set(found):
             raise LookupError(f"no such modules: {sorted(missing)}")
         return {"code": digest(found)} | {name: _version(name) for name in sorted(libraries)}

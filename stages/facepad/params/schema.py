@@ -144,7 +144,7 @@ class Params(Section):
     datasets: dict[Name, Dataset] = Field(min_length=1)
     protocols: dict[Name, Protocol] = Field(min_length=1)
     recipe: Recipe = "paper"
-    methods: dict[str, dict[str, Any] | None] = Field(min_length=1)
+    methods: dict[Name, dict[str, Any] | None] = Field(min_length=1)
     seeds: Seeds = Field(default=[0])
     exclude: list[str] = Field(default=[])
     simulate: Demo = Field(default_factory=Demo)

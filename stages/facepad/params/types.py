@@ -34,3 +34,4 @@ AttackTypes = Annotated[list[AttackType], Field(min_length=1), _ONE_OR_MANY, Aft
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Seeds = Annotated[list[Seed], Field(min_length=1), _ONE_OR_MANY, AfterValidator(distinct)]
 Share = Annotated[float, Field(gt=0, lt=1)]
+BackboneName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]

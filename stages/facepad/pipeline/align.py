@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from facepad.methods import resolve_experts
-from facepad.params.schema import FlowView, View
+from facepad.experts.inputs import needed
+from facepad.methods import inputs_of
+from facepad.params.schema import View
 from facepad.pipeline import extract
 from facepad.pipeline.index import read_files
 from facepad.pipeline.project import Project
@@ -16,9 +17,7 @@ TABLE = "views.csv"
 
 
 def _views(project: Project) -> list[View]:
-    inputs = [expert.reads for expert in resolve_experts(project.params).values()]
-    views = {wanted.view if isinstance(wanted, FlowView) else wanted for wanted in inputs if wanted}
-    return sorted(views, key=lambda view: view.name)
+    return needed(inputs_of(project.params), View)
 
 
 def settings(project: Project) -> dict[str, Any]:

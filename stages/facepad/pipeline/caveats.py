@@ -4,6 +4,7 @@ from typing import Any
 
 from facepad.datasets.videos import ATTACK, Video
 from facepad.experts.expert import Expert
+from facepad.experts.inputs import needed
 from facepad.experts.method import Method
 from facepad.params.schema import Flow, FlowView, Params
 from facepad.pipeline.index import Splits
@@ -14,12 +15,12 @@ def departures(params: Params, method: Method) -> str:
     """Where the method's settings are not its paper's."""
     changes: dict[str, Any] = {}
     if isinstance(method, Expert):
-        if params.extract.detector != method.DETECTOR:
+        if method.DETECTOR not in (None, params.extract.detector):
             changes["detector"] = params.extract.detector
-        if isinstance(method.reads, FlowView):
+        if needed(method.reads, FlowView):
             changes |= {f"flow.{name}": value for name, value in params.flow if value != getattr(Flow(), name)}
     listed = [f"{name}={value}" for name, value in (changes | method.departures()).items()]
-    inherited = [f"those of {', '.join(method.experts)}"] if isinstance(method, Stacker) else []
+    inherited = [f"those of {', '.join(method.builds_on)}"] if method.builds_on else []
     return "; ".join(listed + inherited) or "none"
 
 

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from facepad.methods import resolve_experts
+from facepad.experts.inputs import needed
+from facepad.methods import inputs_of
 from facepad.params.schema import FlowView
 from facepad.pipeline import align
 from facepad.pipeline.index import read_files
@@ -16,8 +17,7 @@ TABLE = "flows.csv"
 
 
 def _flows(project: Project) -> list[FlowView]:
-    inputs = {expert.reads for expert in resolve_experts(project.params).values()}
-    return sorted((wanted for wanted in inputs if isinstance(wanted, FlowView)), key=lambda flow: flow.name)
+    return needed(inputs_of(project.params), FlowView)
 
 
 def settings(project: Project) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from facepad.errors import FacepadError
-from facepad.pipeline import align, evaluate, extract, flow, index, publish, report, simulate, stack, train
+from facepad.pipeline import align, evaluate, extract, features, flow, index, publish, report, simulate, stack, train
 from facepad.pipeline.project import CHECKED_PARAMS, SETTINGS, Project
 from facepad.pipeline.stored import is_in_store
 from facepad.store.files import read_json, write_json, write_text
@@ -18,7 +18,7 @@ from facepad.store.hashes import sha256
 
 STAGES = {
     module.__name__.rpartition(".")[2]: module
-    for module in (simulate, index, extract, align, flow, train, stack, evaluate, report, publish)
+    for module in (simulate, index, extract, align, flow, features, train, stack, evaluate, report, publish)
 }
 
 

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from facepad.experts.inputs import Landmarks
 from facepad.pipeline.project import Project
 from facepad.store.hashes import remembered, sha256
 from facepad.store.tables import read_table, write_table
 
-TRACK = "track"
+TRACK = Landmarks().name
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,7 @@ class Stored:
     video: str
     """The video's sha256."""
     name: str
-    """`track`, or the name of a view or of flow."""
+    """`track`, or the name of a view, of flow or of features."""
     entry: str
     size: int
     sha256: str

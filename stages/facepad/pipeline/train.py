@@ -1,112 +1,162 @@
 """The train stage: fits each expert for each protocol and seed, and scores holdout, dev and test."""
 
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from facepad.datasets.videos import Video, is_positive
 from facepad.experts.expert import Expert, Labelled
+from facepad.experts.inputs import Source
 from facepad.methods import resolve_experts
-from facepad.params.schema import Movement
 from facepad.params.types import MOVEMENT_SUFFIX
-from facepad.pipeline import align, extract, flow
+from facepad.pipeline import align, extract, features, flow
 from facepad.pipeline.index import Splits, read_splits
 from facepad.pipeline.project import Project
 from facepad.pipeline.runs import EXPERTS, SCORED, Run, write_runs
-from facepad.pipeline.stored import TRACK, Stored, read_stored
+from facepad.pipeline.stored import Stored, read_stored
 from facepad.pipeline.work import Call, Work
+from facepad.store.keys import digest
 from facepad.store.weights import backbone_sha256
 
-TRAINING = "facepad.experts.training"
-SCORING = "facepad.experts.scoring"
+MODULE = "facepad.experts.running"
+INPUTS = (extract.TABLE, align.TABLE, flow.TABLE, features.TABLE)
+LEARNED = ("train", "dev")
+
+
+class Example(NamedTuple):
+    video: Video
+    entries: list[Stored]
+    target: bool
+    group: int
 
 
 def _recipe(project: Project, expert: Expert) -> dict[str, Any]:
-    """All that decides a model, besides its data and seed."""
+    """All that decides a model, besides its data, its branches and its seed."""
     return {
         "class": type(expert).__name__,
         "settings": expert,
         "train": project.params.train,
         "weights": expert.pretrained and backbone_sha256(expert.pretrained),
-        "made_by": project.code.behind(TRAINING, type(expert).__module__),
+        "made_by": project.code.behind(MODULE, type(expert).__module__),
     }
 
 
 def settings(project: Project) -> dict[str, Any]:
+    params = project.params
     return {
-        "experts": {name: _recipe(project, expert) for name, expert in resolve_experts(project.params).items()},
-        "seeds": project.params.seeds,
-        "movement": project.params.movement,
-        "scored_by": project.code.behind(SCORING),
+        "experts": {name: _recipe(project, expert) for name, expert in resolve_experts(params).items()},
+        "seeds": params.seeds,
+        "movement": params.movement,
+        "kinds": {name: dataset.kind for name, dataset in params.used_datasets.items()},
     }
 
 
-def _obstacle(
-    expert: Expert, movement: Movement, examples: dict[str, list[tuple[Stored, bool]]], scorable_tests: int
-) -> str:
-    """Why the expert cannot apply, if it cannot."""
-    needs = "a face in motion (stills have none)" if expert.NEEDS_MOTION else "a face"
-    for split, pairs in examples.items():
-        targets = {target for _, target in pairs}
-        if True not in targets:
-            return f"{split} has no bona fide video with {needs}"
-        if False not in targets:
-            family = expert.attacks or (movement.abnormal if expert.task == "movement" else ["any type"])
-            return f"{split} has no attack of its family ({', '.join(family)}) with {needs}"
-    return "" if scorable_tests or not expert.NEEDS_MOTION else f"test has no video with {needs}"
+class Fold:
+    """Plans one protocol's runs."""
+
+    def __init__(self, project: Project, protocol: str, splits: Splits, stored: dict[tuple[str, str], Stored]) -> None:
+        self._project, self._protocol, self._splits, self._stored = project, protocol, splits, stored
+        self._experts = resolve_experts(project.params)
+        self._sources = {video.dataset for video in splits["train"]}
+        unseen = {video.dataset for video in splits["test"]} - self._sources
+        self._target = project.params.datasets[unseen.pop()].kind if len(unseen) == 1 else None
+        self._runs: dict[str, list[Run]] = {}
+        self.works: list[Work] = []
+        """Each comes after those that it builds on."""
+
+    def runs(self) -> list[Run]:
+        found = []
+        for name, expert in self._experts.items():
+            runs = self._runs_of(name)
+            found += runs + [self._on_movement(run) for run in runs if expert.task == "movement"]
+        return found
+
+    def _usable(self, expert: Expert, split: str) -> list[tuple[Video, list[Stored]]]:
+        names = [wanted.name for wanted in expert.reads]
+        pairs = ((video, [self._stored[video.sha256, name] for name in names]) for video in self._splits[split])
+        return [(video, entries) for video, entries in pairs if expert.can_score([e.frames for e in entries])]
+
+    def examples(self, expert: Expert, split: str) -> list[Example]:
+        """Groups are numbered as they first appear, so that renaming one changes no result."""
+        found: list[Example] = []
+        groups: dict[str, int] = {}
+        for video, entries in self._usable(expert, split):
+            if (target := expert.target(video, self._project.params.movement)) is not None:
+                group = expert.group(video, video.dataset if len(self._sources) > 1 else video.domain)
+                found.append(Example(video, entries, target, groups.setdefault(group, len(groups))))
+        return found
+
+    def _obstacle(self, expert: Expert, examples: dict[str, list[Example]]) -> str:
+        """Why the expert cannot apply, if it cannot."""
+        for name in expert.builds_on:
+            if not (branch := self._runs_of(name)[0]).model:
+                return f"{name} does not apply: {branch.note}"
+        needs = "a face in motion (stills have none)" if expert.NEEDS_MOTION else "a face"
+        for split, its_examples in examples.items():
+            targets = {example.target for example in its_examples}
+            if True not in targets:
+                return f"{split} has no bona fide video with {needs}"
+            if False not in targets:
+                abnormal = self._project.params.movement.abnormal
+                family = expert.attacks or (abnormal if expert.task == "movement" else ["any type"])
+                return f"{split} has no attack of its family ({', '.join(family)}) with {needs}"
+        return f"test has no video with {needs}" if expert.NEEDS_MOTION and not self._usable(expert, "test") else ""
+
+    def _runs_of(self, name: str) -> list[Run]:
+        """One for each seed."""
+        if name not in self._runs:
+            self._runs[name] = self._plan(name, self._experts[name].towards(self._target))
+        return self._runs[name]
+
+    def _plan(self, name: str, expert: Expert) -> list[Run]:
+        params, store = self._project.params, self._project.store
+        examples = {split: self.examples(expert, split) for split in LEARNED}
+        if obstacle := self._obstacle(expert, examples):
+            return [Run(self._protocol, name, seed, note=obstacle) for seed in params.seeds]
+
+        def source(entries: list[Stored]) -> Source:
+            return tuple(store / entry.entry for entry in entries)
+
+        train, dev = (
+            Labelled([source(e.entries) for e in each], [e.target for e in each], [e.group for e in each])
+            for each in examples.values()
+        )
+        learned = digest([[(_hashes(e.entries), e.target, e.group) for e in each] for each in examples.values()])
+        scored = dict(sorted({v.sha256: entries for s in SCORED for v, entries in self._usable(expert, s)}.items()))
+        sources = {video: source(entries) for video, entries in scored.items()}
+        contents = digest({video: _hashes(entries) for video, entries in scored.items()})
+
+        runs, recipe = [], _recipe(self._project, expert)
+        for number, seed in enumerate(params.seeds):
+            branches = {other: self._runs_of(other)[number].model for other in expert.builds_on}
+            model = store.entry("models", recipe, learned, seed, branches)
+            outputs = store.entry("outputs", model, contents)
+            runs.append(Run(self._protocol, name, seed, model, outputs, expert.remark(train)))
+            needs = {other: store / entry for other, entry in branches.items()}
+            fit = Call(MODULE, "fit", (expert, train, dev, seed, params.train, needs, store / model), [store / model])
+            arguments = (expert, store / model, sources, params.train, store / outputs)
+            score = Call(MODULE, "score", arguments, [store / outputs])
+            self.works.append(Work(runs[-1].name, [fit, score], needs=tuple(needs.values())))
+        return runs
+
+    def _on_movement(self, run: Run) -> Run:
+        """The same model, judged on the movement task."""
+        protocol, movement = run.protocol + MOVEMENT_SUFFIX, self._project.params.movement
+        for split in ("dev", "test"):
+            if False not in {is_positive(video, "movement", movement) for video in self._splits[split]}:
+                return Run(protocol, run.method, run.seed, note=f"{split} has no attack of abnormal movement")
+        return replace(run, protocol=protocol)
 
 
-def _runs_of(
-    project: Project, run: Run, expert: Expert, splits: Splits, stored: dict[tuple[str, str], Stored]
-) -> tuple[list[Run], list[Work]]:
-    params, store = project.params, project.store
-
-    def usable(split: str) -> list[tuple[Video, Stored]]:
-        pairs = ((video, stored[video.sha256, expert.reads.name if expert.reads else TRACK]) for video in splits[split])
-        return [(video, entry) for video, entry in pairs if entry.frames >= expert.MIN_FRAMES]
-
-    examples = {
-        split: [
-            (entry, t) for video, entry in usable(split) if (t := expert.target(video, params.movement)) is not None
-        ]
-        for split in ("train", "dev")
-    }
-    if obstacle := _obstacle(expert, params.movement, examples, len(usable("test"))):
-        return [replace(run, seed=seed, note=obstacle) for seed in params.seeds], []
-    train, dev = (Labelled([store / e.entry for e, _ in pairs], [t for _, t in pairs]) for pairs in examples.values())
-    learned = [[(entry.sha256, target) for entry, target in pairs] for pairs in examples.values()]
-    scored = dict(sorted({video.sha256: entry for split in SCORED for video, entry in usable(split)}.items()))
-    paths = {video: store / entry.entry for video, entry in scored.items()}
-    contents = {video: entry.sha256 for video, entry in scored.items()}
-
-    runs, works = [], []
-    for seed in params.seeds:
-        model = store.entry("models", _recipe(project, expert), learned, seed)
-        outputs = store.entry("outputs", model, project.code.behind(SCORING), contents)
-        runs.append(replace(run, seed=seed, model=model, outputs=outputs))
-        fit = Call(TRAINING, "fit", (expert, train, dev, seed, params.train, store / model), [store / model])
-        score = Call(SCORING, "score", (expert, store / model, paths, params.train, store / outputs), [store / outputs])
-        works.append(Work(runs[-1].name, [fit, score]))
-    return runs, works
-
-
-def _on_movement(project: Project, run: Run, splits: Splits) -> Run:
-    """The same model, judged on the movement task."""
-    protocol = run.protocol + MOVEMENT_SUFFIX
-    for split in ("dev", "test"):
-        if False not in {is_positive(video, "movement", project.params.movement) for video in splits[split]}:
-            return Run(protocol, run.method, run.seed, note=f"{split} has no attack of abnormal movement")
-    return replace(run, protocol=protocol)
+def _hashes(entries: Iterable[Stored]) -> list[str]:
+    return [entry.sha256 for entry in entries]
 
 
 def _survey(project: Project) -> tuple[list[Work], list[Run]]:
-    stored = read_stored(project, extract.TABLE, align.TABLE, flow.TABLE)
-    all_works, all_runs = [], []
-    for protocol, splits in read_splits(project).items():
-        for name, expert in resolve_experts(project.params).items():
-            runs, works = _runs_of(project, Run(protocol, name, 0), expert, splits, stored)
-            all_works += works
-            all_runs += runs + [_on_movement(project, run, splits) for run in runs if expert.task == "movement"]
-    return all_works, all_runs
+    stored = read_stored(project, *INPUTS)
+    folds = [Fold(project, protocol, splits, stored) for protocol, splits in read_splits(project).items()]
+    runs = [run for fold in folds for run in fold.runs()]
+    return [work for fold in folds for work in fold.works], runs
 
 
 def plan(project: Project) -> list[Work]:

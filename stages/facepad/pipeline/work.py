@@ -29,6 +29,8 @@ class Work:
     calls: list[Call]
     video: tuple[Path, str] | None = None
     """The file that the calls decode, and the sha256 that their keys assume of it."""
+    needs: tuple[Path, ...] = ()
+    """What it reads that earlier work of the same stage writes."""
 
     @property
     def done(self) -> bool:

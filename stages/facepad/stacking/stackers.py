@@ -20,6 +20,11 @@ Model = dict[str, Any]
 
 class Stacker(Method):
     experts: Names = Field(default=["photo_expert", "video_expert"])
+    """Any level-0 methods."""
+
+    @property
+    def builds_on(self) -> list[str]:
+        return self.experts
 
     @abstractmethod
     def fit(self, outputs: dict[str, "Outputs"], holdout: dict[str, bool]) -> Model:
@@ -34,6 +39,7 @@ class Stack(Stacker):
     """One least-squares regression a class on the experts' softmax outputs, without an intercept."""
 
     non_negative: bool = False
+    """Keep the coefficients at 0 or above."""
 
     def fit(self, outputs: dict[str, "Outputs"], holdout: dict[str, bool]) -> Model:
         from facepad.stacking.regression import fit_regressions

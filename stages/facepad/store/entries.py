@@ -22,6 +22,10 @@ class Entry:
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self._archive = archive
 
+    @property
+    def names(self) -> list[str]:
+        return self._archive.namelist()
+
     def add_file(self, name: str, content: bytes) -> None:
         # A bare ZipInfo has a fixed date, so equal results are equal files.
         self._archive.writestr(zipfile.ZipInfo(name), content)

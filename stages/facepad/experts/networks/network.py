@@ -1,40 +1,66 @@
 """What the training loop asks of a network."""
 
-import math
 from collections.abc import Iterable
+from typing import Any, NamedTuple
 
-import torch
 from torch import Tensor, nn
+from torch.nn import functional
 from torch.optim.swa_utils import update_bn
+
+
+class Step(NamedTuple):
+    inputs: Any
+    targets: Tensor
+    """(N,) 1 for the class that scores high."""
+    groups: Tensor
+    epoch: int
+    """From 1."""
+    progress: float
+    """The share of all steps that is done."""
+
+
+class Objective(nn.Module):
+    """A step's loss. What it learns itself, such as a discriminator, is no part of the model."""
+
+    def forward(self, network: Any, step: Step) -> Tensor:
+        return functional.cross_entropy(network(step.inputs), step.targets)
 
 
 class Network(nn.Module):
     """Maps a batch, as its reader gives it, to (N, 2) logits: attack, then bona fide."""
 
     gains_from_cpu_bf16 = True
+    width: int
+    """The channels of a token."""
+    head: nn.Module
 
-    def prepare(self, batches: Iterable[Tensor]) -> None:
+    def tokens(self, batch: Any) -> Tensor:
+        """(N, tokens, width): the features of each cell or time step."""
+        raise NotImplementedError
+
+    def classify(self, tokens: Tensor) -> Tensor:
+        return self.head(tokens.mean(dim=1))
+
+    def forward(self, batch: Any) -> Tensor:
+        return self.classify(self.tokens(batch))
+
+    def objective(self, groups: int) -> Objective:
+        return Objective()
+
+    def prepare(self, batches: Iterable[Any]) -> None:
         """Takes what it needs from the training data before the first step.
 
         Batch norm's running variances start at 1, and take a hundred steps to reach those of inputs as small as
         a face's motion. Dev would misjudge every checkpoint until then, so they start from the data instead.
         """
-        update_bn(map(self.augment, batches), self)
+        # In a list, because update_bn takes a list's first item for the input.
+        update_bn(([self.augment(batch)] for batch in batches), self)
 
-    def augment(self, batch: Tensor) -> Tensor:
+    def augment(self, batch: Any) -> Any:
         """Varies a training batch on its own device."""
         return batch
 
 
-def random_turns(batch: Tensor, max_degrees: float, flip: bool) -> Tensor:
-    """(N, 2, 2): for each example a rotation, half the time after negating x if `flip`."""
-    chance, share = torch.rand(2, len(batch), device=batch.device)
-    sign = torch.where(chance < 0.5 * flip, -1.0, 1.0)
-    angle = (2 * share - 1) * math.radians(max_degrees)
-    return torch.stack([sign * angle.cos(), -angle.sin(), sign * angle.sin(), angle.cos()], 1).view(-1, 2, 2)
-
-
-def turn_vectors(vectors: Tensor, turns: Tensor) -> Tensor:
-    """Applies each example's matrix to its (N, A, B, 2) vectors."""
-    columns = turns[:, None, None]
-    return vectors[..., :1] * columns[..., 0] + vectors[..., 1:] * columns[..., 1]
+def cells(features: Tensor) -> Tensor:
+    """A (N, C, ...) feature map as tokens."""
+    return features.flatten(2).mT

@@ -1,4 +1,4 @@
-"""Hara et al.'s (2018) 3D ResNet, on flow."""
+"""Hara et al.'s (2018) 3D ResNet, on flow or on pixels."""
 
 from typing import TYPE_CHECKING
 
@@ -6,10 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from facepad.experts.networks.network import Network, random_turns, turn_vectors
+from facepad.experts.networks.network import Network, cells
+from facepad.experts.networks.turning import random_turns, turn_flow, turn_frames
 
 if TYPE_CHECKING:
-    from facepad.experts.flow_3dcnn import Flow3dCnn
+    from facepad.experts.cnn_3d import Cnn3d
 
 
 def _conv(inputs: int, outputs: int, kernel: int, stride: int | tuple[int, int, int]) -> nn.Module:
@@ -34,42 +35,46 @@ def pool_space_then_time(x: Tensor) -> Tensor:
 class Block(nn.Module):
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
-        stride = 1 if inputs == outputs else 2
+        self.stride = stride = 1 if inputs == outputs else 2
         self.body = nn.Sequential(
             _conv(inputs, outputs, 3, stride), nn.ReLU(inplace=True), _conv(outputs, outputs, 3, 1)
         )
-        self.residual = nn.Identity() if stride == 1 else _conv(inputs, outputs, 1, stride)
+        self.residual = nn.Identity() if stride == 1 else _conv(inputs, outputs, 1, 1)
 
     def forward(self, x: Tensor) -> Tensor:
-        return (self.body(x) + self.residual(x)).relu_()
+        # Sliced for the same reason as in the ST-GCN's unit.
+        kept = x[..., :: self.stride, :: self.stride, :: self.stride]
+        return (self.body(x) + self.residual(kept)).relu_()
 
 
-def turn_flow(flow: Tensor, turns: Tensor) -> Tensor:
-    """(N, T, H, W, 2) flow as it would be had the frames been turned: the field moves, and so do its vectors."""
-    clips, time, height, width, _ = flow.shape
-    planes = flow.permute(0, 1, 4, 2, 3).flatten(1, 2)
-    # A turn's inverse is its transpose.
-    grid = functional.affine_grid(functional.pad(turns.mT, (0, 1)), list(planes.shape), align_corners=False)
-    moved = functional.grid_sample(planes, grid, align_corners=False).view(clips, time, 2, height * width)
-    return turn_vectors(moved.mT, turns).reshape(flow.shape)
+class ResNet3d(Network):
+    """On flow."""
 
-
-class FlowResNet(Network):
-    def __init__(self, method: "Flow3dCnn") -> None:
+    def __init__(self, method: "Cnn3d", inputs: int) -> None:
         super().__init__()
         self.method = method
         channels = method.width
-        self.layers = nn.Sequential(_conv(2, channels, method.stem_kernel, (1, 2, 2)), nn.ReLU(inplace=True), MaxPool())
+        self.layers = nn.Sequential(
+            _conv(inputs, channels, method.stem_kernel, (1, 2, 2)), nn.ReLU(inplace=True), MaxPool()
+        )
         for stage in range(method.stages):
             for _ in range(method.blocks):
                 self.layers.append(Block(channels, method.width * 2**stage))
                 channels = method.width * 2**stage
-        self.head = nn.Linear(channels, 2)
+        self.width, self.head = channels, nn.Linear(channels, 2)
         self.to(memory_format=torch.channels_last_3d)
 
     def augment(self, batch: Tensor) -> Tensor:
         return turn_flow(batch, random_turns(batch, self.method.max_rotation, self.method.flip))
 
-    def forward(self, flow: Tensor) -> Tensor:
-        """From (N, T, H, W, 2)."""
-        return self.head(self.layers(flow.permute(0, 4, 1, 2, 3)).mean(dim=(2, 3, 4)))
+    def tokens(self, batch: Tensor) -> Tensor:
+        """From (N, T, H, W, C)."""
+        return cells(self.layers(batch.permute(0, 4, 1, 2, 3)))
+
+
+class RgbResNet(ResNet3d):
+    def augment(self, batch: Tensor) -> Tensor:
+        return turn_frames(batch, random_turns(batch, self.method.max_rotation, self.method.flip), "reflection")
+
+    def tokens(self, batch: Tensor) -> Tensor:
+        return super().tokens(batch / 127.5 - 1)

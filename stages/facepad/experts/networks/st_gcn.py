@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from facepad.experts.networks.network import Network, random_turns, turn_vectors
+from facepad.experts.networks.network import Network
+from facepad.experts.networks.turning import random_turns, turn_vectors
 
 if TYPE_CHECKING:
     from facepad.experts.gcn import Gcn
@@ -61,7 +62,7 @@ class GraphConv(nn.Module):
 class Unit(nn.Module):
     def __init__(self, inputs: int, outputs: int, stride: int, edges: Tensor, method: "Gcn") -> None:
         super().__init__()
-        reach = method.temporal_kernel // 2
+        self.stride, reach = stride, method.temporal_kernel // 2
         self.body = nn.Sequential(
             GraphConv(inputs, outputs, edges),
             nn.BatchNorm2d(outputs),
@@ -72,11 +73,12 @@ class Unit(nn.Module):
         )
         self.residual: nn.Module = nn.Identity()
         if inputs != outputs or stride != 1:
-            projection = nn.Conv2d(inputs, outputs, 1, (1, stride), bias=False)
+            projection = nn.Conv2d(inputs, outputs, 1, bias=False)
             self.residual = nn.Sequential(projection, nn.BatchNorm2d(outputs))
 
     def forward(self, x: Tensor) -> Tensor:
-        return (self.body(x) + self.residual(x)).relu_()
+        # Sliced, because the gradient of oneDNN's strided 1×1 convolution overruns its buffer when channels are few.
+        return (self.body(x) + self.residual(x[..., :: self.stride])).relu_()
 
 
 class StGcn(Network):
@@ -94,7 +96,7 @@ class StGcn(Network):
             stride = 2 if index and width > channels else 1
             self.units.append(Unit(channels, width, stride, torch.tensor(edges), method))
             channels = width
-        self.head = nn.Linear(channels, 2)
+        self.width, self.head = channels, nn.Linear(channels, 2)
 
     def augment(self, batch: Tensor) -> Tensor:
         return self.turn(batch, random_turns(batch, self.method.max_rotation, self.method.flip))
@@ -105,11 +107,11 @@ class StGcn(Network):
         swapped = torch.where(flipped[:, None, None, None], landmarks[:, :, self.mirror], landmarks)
         return turn_vectors(swapped, turns)
 
-    def forward(self, landmarks: Tensor) -> Tensor:
-        """From (N, T, 468, 2)."""
-        x = landmarks
+    def tokens(self, batch: Tensor) -> Tensor:
+        """From (N, T, 468, 2) to each time step's mean over the points."""
+        x = batch
         if self.method.displacements:
             x = torch.cat([x, x - x.mean(dim=1, keepdim=True)], dim=3)
         x = self.normalise(x.flatten(2).flatten(0, 1)).view(x.shape)
         x = x.permute(2, 3, 0, 1).contiguous(memory_format=torch.channels_last)
-        return self.head(self.units(x).mean(dim=(0, 3)).T)
+        return self.units(x).mean(dim=0).permute(1, 2, 0)

@@ -1,0 +1,43 @@
+"""What DVC and Snakemake call."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Typer
+
+app = Typer()
+
+
+@app.command(hidden=True)
+def check() -> None:
+    """The first DVC stage."""
+    from facepad.pipeline import stages
+
+    stages.check(Path.cwd())
+
+
+@app.command(hidden=True)
+def job(stage: str, file: Path, receipt: Path) -> None:
+    """Run one shard of a stage."""
+    from facepad.cli.jobs import run_job
+    from facepad.pipeline import stages
+    from facepad.pipeline.project import Project
+
+    os.environ["OPENCV_FOR_THREADS_NUM"] = "1"  # Jobs run side by side, one a core.
+    stages.require_checked(Project(), stage)
+    run_job(file, receipt)
+
+
+@app.command(hidden=True)
+def finish(stage: str, receipts: Annotated[list[Path] | None, Argument()] = None) -> None:
+    """Write a stage's outputs, once its jobs have succeeded."""
+    from facepad.cli.jobs import require_success
+    from facepad.pipeline import stages
+    from facepad.pipeline.project import Project
+
+    require_success(stage, receipts or [])
+    project = Project()
+    stages.require_checked(project, stage)
+    stages.STAGES[stage].finish(project)
+    stages.note_presence(project, stage)

@@ -1,0 +1,1 @@
+"""What is computed once for each video, and shared by every protocol and seed."""

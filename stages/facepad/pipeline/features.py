@@ -1,0 +1,59 @@
+"""The features stage: for each video, the features that the chosen methods read."""
+
+from typing import Any
+
+from facepad.experts.inputs import needed
+from facepad.features.features import Features, ViewFeatures
+from facepad.methods import inputs_of
+from facepad.pipeline import align, extract
+from facepad.pipeline.index import read_files
+from facepad.pipeline.project import Project
+from facepad.pipeline.stored import TRACK, Places, read_stored, write_stored
+from facepad.pipeline.work import Call, Work
+from facepad.store.keys import digest
+
+MODULE = "facepad.features.computing"
+TABLE = "features.csv"
+
+
+def _recipes(project: Project) -> dict[Features, dict[str, Any]]:
+    return {
+        features: {
+            "class": type(features).__name__,
+            "settings": features,
+            "made_by": project.code.behind(MODULE, type(features).__module__),
+        }
+        for features in needed(inputs_of(project.params), Features)
+    }
+
+
+def settings(project: Project) -> dict[str, Any]:
+    return {"features": {features.name: recipe for features, recipe in _recipes(project).items()}}
+
+
+def _survey(project: Project) -> tuple[list[Work], Places]:
+    store = project.store
+    shared = [(features, features.name, digest(recipe)) for features, recipe in _recipes(project).items()]
+    stored = read_stored(project, extract.TABLE, align.TABLE) if shared else {}
+    works, places = [], {}
+    for sha256, (video, file) in read_files(project).items():
+        for features, name, key in shared:
+            if isinstance(features, ViewFeatures):
+                view = stored[sha256, features.view.name]
+                out = store / (entry := store.entry("features", key, view.sha256))
+                works.append(Work(video, [Call(MODULE, "of_view", (features, store / view.entry, out), [out])]))
+            else:
+                track = stored[sha256, TRACK]
+                out = store / (entry := store.entry("features", key, sha256, track.sha256))
+                call = Call(MODULE, "of_video", (features, file, store / track.entry, out), [out])
+                works.append(Work(video, [call], (file, sha256)))
+            places[sha256, name] = entry
+    return works, places
+
+
+def plan(project: Project) -> list[Work]:
+    return _survey(project)[0]
+
+
+def finish(project: Project) -> None:
+    write_stored(project, TABLE, _survey(project)[1])

@@ -1,0 +1,74 @@
+"""One small project that tests share, built with real DVC, Snakemake and MLflow."""
+
+import csv
+import re
+import shutil
+
+import numpy as np
+from PIL import Image
+from ruamel.yaml import YAML
+
+from facepad.simulation.demo import variant
+
+TINY = {"epochs": 2, "epoch_size": 16, "batch_size": 8}
+METHODS = {
+    "photo_expert": TINY | {"view": {"size": 48}},
+    "video_expert": {"attacks": ["mask"], "view": {"size": 48}},
+    "flow_3dcnn": TINY | {"view": {"size": 32}, "flow_size": 16},
+    "gcn": TINY | {"widths": [4, 8], "frames": 6},
+    "gain": TINY | {"photometric": "photo_expert"},
+    "stack": {"experts": ["photo_expert", "video_expert", "flow_3dcnn"]},
+}
+
+
+def rows(path):
+    with path.open(encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+class Lab:
+    def __init__(self, root, shell):
+        self.root, self.shell = root, shell
+        self.manifest = root.parent / "my vidéos/manifest.csv"
+
+    def copy(self, home):
+        """With its videos and its store, as if both had been moved."""
+        shutil.copytree(self.root.parent, home, symlinks=True, dirs_exist_ok=True)
+        return Lab(home / self.root.name, self.shell)
+
+    def run(self, *command, **options):
+        return self.shell(*command, cwd=self.root, **options)
+
+    def repro(self, *targets, **variables):
+        """The stages that ran, besides the check."""
+        return re.findall(r"Running stage '(\w+)'", self.run("dvc", "repro", *targets, **variables))[1:]
+
+    def set(self, **sections):
+        YAML().dump(YAML().load(self.root / "params.yaml") | sections, self.root / "params.yaml")
+
+    def store(self, kind="*"):
+        return {path: path.stat().st_mtime_ns for path in self.root.glob(f".facepad/store/v1/{kind}/*/*")}
+
+    def runs(self, database="mlflow.db"):
+        from mlflow import MlflowClient
+
+        client = MlflowClient(f"sqlite:///{self.root / database}")
+        return client, client.search_runs([client.get_experiment_by_name("facepad").experiment_id])
+
+
+def build(home, shell, write_video):
+    (home / "faces").mkdir()
+    for number in range(4):
+        Image.fromarray(variant(number, 0)).save(home / f"faces/{number}.png")
+    lab = Lab(home / "my project", shell)
+    shell("facepad", "simulate", home / "faces", lab.manifest.parent, "--domains=1", "--seconds=0.5")
+    write_video(lab.manifest.parent / "wall.mp4", np.zeros((4, 64, 64, 3), np.uint8))
+    splits = ["train", "holdout", "dev", "test"]
+    lines = [
+        f"{r['path']},{r['subject']},{r['label']},{r['attack']},{splits[int(r['subject'])]}" for r in rows(lab.manifest)
+    ]
+    lab.manifest.write_text("\n".join(["path,subject,label,attack,split", *lines, "wall.mp4,3,live,,test\n"]))
+    shell("facepad", "init", lab.root, f"--dataset=mine=manifest:{lab.manifest}", "--recipe=quick")
+    lab.set(methods=METHODS, datasets={"mine": {"path": "../my vidéos/manifest.csv"}})
+    assert len(lab.repro()) == 11
+    return lab
