@@ -17,6 +17,7 @@ Schedule = Literal["constant", "step", "cosine"]
 
 
 class DeepExpert(Expert):
+    USES_GPU: ClassVar[bool] = True
     KEEPS_FEATURES: ClassVar[bool] = False
     """Whether each scored video's pooled features are kept beside its score."""
 

@@ -45,6 +45,7 @@ class Expert(Method):
     DETECTOR: ClassVar[str | None] = None
     """Its paper's face detector, if that is one of ours."""
     NEEDS_MOTION: ClassVar[bool] = False
+    USES_GPU: ClassVar[bool] = False
     MIN_FRAMES: ClassVar[int] = 1
     """A video with fewer frames in what the expert reads is a failure to acquire."""
 

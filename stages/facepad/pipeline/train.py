@@ -136,7 +136,7 @@ class Fold:
             fit = Call(MODULE, "fit", (expert, train, dev, seed, params.train, needs, store / model), [store / model])
             arguments = (expert, store / model, sources, params.train, store / outputs)
             score = Call(MODULE, "score", arguments, [store / outputs])
-            self.works.append(Work(runs[-1].name, [fit, score], needs=tuple(needs.values())))
+            self.works.append(Work(runs[-1].name, [fit, score], needs=tuple(needs.values()), gpu=expert.USES_GPU))
         return runs
 
     def _on_movement(self, run: Run) -> Run:

@@ -31,6 +31,8 @@ class Work:
     """The file that the calls decode, and the sha256 that their keys assume of it."""
     needs: tuple[Path, ...] = ()
     """What it reads that earlier work of the same stage writes."""
+    gpu: bool = False
+    """Whether it runs on a GPU where there is one."""
 
     @property
     def done(self) -> bool:
