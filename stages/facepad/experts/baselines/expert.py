@@ -1,0 +1,38 @@
+"""An expert made of stored features and a small classifier."""
+
+from pydantic import Field
+
+from facepad.experts.baselines.classifiers import Classifier
+from facepad.experts.expert import Expert, Lesson, Model, Scorer
+from facepad.features.features import Features
+from facepad.params.schema import Train
+
+
+class FeatureExpert(Expert):
+    """A subclass gives `features` and `classifier` a type and a default, and needs nothing else.
+
+    If its `group` tells attacks apart, each group gets its own classifier and the lowest decision counts.
+    """
+
+    features: Features
+    """What is measured of each video."""
+    classifier: Classifier
+    """What learns from the measurements."""
+    rows_per_video: int = Field(default=8, ge=1)
+    """The most rows of one video that fitting uses. Scoring uses all."""
+    rows_per_fit: int = Field(default=6000, ge=4)
+    """The most rows of train, and of dev, that fitting uses. An SVM's memory grows with the square."""
+
+    @property
+    def reads(self) -> tuple[Features]:
+        return (self.features,)
+
+    def fit(self, lesson: Lesson) -> Model:
+        from facepad.experts.baselines.fitting import fit
+
+        return fit(self.classifier, lesson, self.rows_per_video, self.rows_per_fit).save()
+
+    def scorer(self, model: Model, params: Train) -> Scorer:
+        from facepad.experts.baselines.fitted import Fitted
+
+        return Fitted.load(model).score

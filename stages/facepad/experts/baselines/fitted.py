@@ -1,0 +1,76 @@
+"""A fitted feature expert: from stored features to probabilities, and to and from its file."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import numpy as safetensors
+
+from facepad.experts.baselines.decisions import Arrays, Values, decide
+from facepad.experts.expert import Model
+from facepad.experts.inputs import Source
+from facepad.experts.outputs import Outputs
+from facepad.features.computing import read_features
+
+FILE = "classifier.safetensors"
+# Logits grow only logarithmically beyond about this size, so that sure scores still differ as floats.
+KNEE = 3.0
+MAX_LOGIT = 36.0  # Any higher would round the probability to 1.
+
+
+def read_rows(source: Source) -> tuple[NDArray[np.int64], Values]:
+    frames, values = read_features(source[0])
+    return frames, values.reshape(len(frames), -1)
+
+
+def scale(values: Values, scaling: Values) -> Values:
+    """In place: standard scores, with outliers drawn in so that one wild feature cannot silence a kernel."""
+    values -= scaling[0]
+    values /= scaling[1]
+    return np.arcsinh(values, out=values)
+
+
+def least_decision(heads: list[Arrays], scaled: Values) -> NDArray[np.float64]:
+    return np.min([decide(head, scaled) for head in heads], axis=0)
+
+
+def probabilities(decisions: NDArray[np.float64], calibration: NDArray[np.float64]) -> NDArray[np.float64]:
+    logits = KNEE * np.arcsinh((calibration[0] * decisions + calibration[1]) / KNEE)
+    return 1 / (1 + np.exp(-logits.clip(-MAX_LOGIT, MAX_LOGIT)))
+
+
+@dataclass(frozen=True)
+class Fitted:
+    scaling: Values
+    """(2, features) mean and standard deviation."""
+    heads: list[Arrays]
+    """A classifier for each family of attacks."""
+    calibration: NDArray[np.float64]
+    """(2,) slope and offset."""
+
+    def score(self, videos: dict[str, Source]) -> Outputs:
+        """One video at a time, so that memory is bounded and no score depends on the other videos."""
+        frames, decisions = [], []
+        for source in videos.values():
+            its_frames, values = read_rows(source)
+            frames.append(its_frames)
+            decisions.append(least_decision(self.heads, scale(values, self.scaling)))
+        owners = np.repeat(np.arange(len(frames)), [len(each) for each in frames])
+        scores = probabilities(np.concatenate(decisions), self.calibration)
+        return Outputs.averaging(list(videos), owners, np.concatenate(frames), scores)
+
+    def save(self) -> Model:
+        arrays = {f"{number}.{name}": array for number, head in enumerate(self.heads) for name, array in head.items()}
+        arrays |= {"scaling": self.scaling, "calibration": self.calibration}
+        return {FILE: safetensors.save({name: np.ascontiguousarray(array) for name, array in arrays.items()})}
+
+    @classmethod
+    def load(cls, model: Model) -> Self:
+        arrays = safetensors.load(model[FILE])
+        scaling, calibration = arrays.pop("scaling"), arrays.pop("calibration")
+        heads: dict[str, Arrays] = {}
+        for key in sorted(arrays):
+            number, name = key.split(".")
+            heads.setdefault(number, {})[name] = arrays[key]
+        return cls(scaling, list(heads.values()), calibration)

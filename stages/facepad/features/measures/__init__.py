@@ -1,0 +1,1 @@
+"""The arithmetic behind the hand-crafted features: arrays in, arrays out."""
