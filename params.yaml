@@ -52,5 +52,8 @@ evaluate:
   criterion: eer
   apcer: 0.01
   resamples: 1000
+gate:  # by default hter and 0.02, but the demo's eight test subjects vary more than that between machines
+  metric: auc
+  margin: 0.15
 publish:
   experiment: facepad

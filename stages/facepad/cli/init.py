@@ -38,6 +38,8 @@ def init_project(
         "recipe": recipe or ("paper" if datasets else "quick"),
         "methods": {method: {} for method in methods or (METHODS if datasets else DEFAULT_METHODS)},
     }
+    if not datasets:
+        given["gate"] = {"metric": "auc", "margin": 0.15}
     checked = Params.parse(given, source="options")
     resolve_methods(checked)
     # From the schema, not from this repository's params.yaml, which its user may have edited.

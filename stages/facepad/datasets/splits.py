@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 
 from facepad.datasets.protocols import is_kept
 from facepad.datasets.videos import ATTACK, BONA_FIDE, SPLITS, Video
@@ -18,7 +19,7 @@ EMPTY_FILE = hashlib.sha256().hexdigest()
 
 def assign_splits(name: str, protocol: Protocol, videos: list[Video], params: Splits) -> dict[Video, str]:
     """`videos` are those of one fold."""
-    people = _people(videos)
+    people = people_of(videos)
     splits: dict[Video, str] = {}
     dealt: dict[str, str] = {}
     for dataset in sorted({*protocol.train, *protocol.test}):
@@ -49,7 +50,7 @@ def assign_splits(name: str, protocol: Protocol, videos: list[Video], params: Sp
     return splits
 
 
-def _people(videos: list[Video]) -> dict[Video, str]:
+def people_of(videos: list[Video]) -> dict[Video, str]:
     """Subjects are one person if they share a file's content, or one was simulated from the other."""
     parents: dict[str, str] = {}
 
@@ -94,18 +95,23 @@ def _deal(pool: dict[str, list[Video]], shares: dict[str, float], seed: int) -> 
     return {person: split for person, (_, split) in zip(line, places, strict=True)}
 
 
-def _check(name: str, splits: dict[Video, str], people: dict[Video, str]) -> None:
+def crossings(placed: Iterable[tuple[Video, str]], people: dict[Video, str]) -> list[str]:
+    """A video from each split of anyone who is in more than one."""
     seen: dict[str, dict[str, Video]] = defaultdict(dict)
-    for video, split in splits.items():
+    for video, split in placed:
         seen[people[video]].setdefault(split, video)
+    return [
+        " and ".join(f"{video.name} (subject {video.subject}, {split})" for split, video in places.items())
+        for places in seen.values()
+        if len(places) > 1
+    ]
+
+
+def _check(name: str, splits: dict[Video, str], people: dict[Video, str]) -> None:
     refuse(
         f"Protocol {name} would leak. These share a subject, a file's content or a simulated clip's source; "
         "keep each person on one side, or drop files with `exclude:`",
-        [
-            " and ".join(f"{video.name} (subject {video.subject}, {split})" for split, video in places.items())
-            for places in seen.values()
-            if len(places) > 1
-        ],
+        crossings(splits.items(), people),
     )
     first = {video.sha256: video for video in splits if video.sha256 != EMPTY_FILE}
     refuse(

@@ -136,6 +136,14 @@ class Evaluate(Section):
     resamples: int = Field(default=1000, ge=100, le=100_000)
 
 
+class Gate(Section):
+    """What fails `facepad gate`."""
+
+    metric: Literal["hter", "acer", "eer", "auc"] = "hter"
+    margin: float = Field(default=0.02, ge=0, lt=1)
+    """By how much a row may get worse, as a fraction."""
+
+
 class Publish(Section):
     experiment: str = Field(default="facepad", min_length=1)
 
@@ -155,6 +163,7 @@ class Params(Section):
     flow: Flow = Field(default_factory=Flow)
     train: Train = Field(default_factory=Train)
     evaluate: Evaluate = Field(default_factory=Evaluate)
+    gate: Gate = Field(default_factory=Gate)
     publish: Publish = Field(default_factory=Publish)
 
     @field_validator("protocols", mode="before")

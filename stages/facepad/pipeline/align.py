@@ -16,17 +16,17 @@ MODULE = "facepad.faces.views"
 TABLE = "views.csv"
 
 
-def _views(project: Project) -> list[View]:
-    return needed(inputs_of(project.params), View)
+def _recipes(project: Project) -> dict[View, dict[str, Any]]:
+    shared = {"align": project.params.align, "made_by": project.code.behind(MODULE), "from": TRACK}
+    return {view: {"view": view} | shared for view in needed(inputs_of(project.params), View)}
 
 
 def settings(project: Project) -> dict[str, Any]:
-    return {"align": project.params.align, "views": _views(project), "made_by": project.code.behind(MODULE)}
+    return {"makes": {view.name: recipe for view, recipe in _recipes(project).items()}}
 
 
 def _survey(project: Project) -> tuple[list[Work], Places]:
-    params, made_by = project.params.align, project.code.behind(MODULE)
-    shared = {view: digest(params, made_by, view) for view in _views(project)}
+    params, shared = project.params.align, {view: digest(recipe) for view, recipe in _recipes(project).items()}
     tracks = read_stored(project, extract.TABLE)
     works, places = [], {}
     for sha256, (name, file) in read_files(project).items():

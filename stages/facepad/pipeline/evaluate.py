@@ -1,7 +1,6 @@
 """The evaluate stage: thresholds from dev, metrics on test, intervals, comparisons and means over folds."""
 
 from collections import defaultdict
-from pathlib import Path
 from typing import Any
 
 from facepad.datasets.videos import Video
@@ -24,7 +23,8 @@ def settings(project: Project) -> dict[str, Any]:
     return {"evaluate": params.evaluate, "departures": departures, "simulated": simulated}
 
 
-def finish(project: Project) -> None:
+def measure(project: Project) -> list[Row]:
+    """A protocol with folds comes first as their mean."""
     from facepad.evaluation.judging import Judge, Scored
 
     params, methods = project.params, resolve_methods(project.params)
@@ -58,18 +58,19 @@ def finish(project: Project) -> None:
             rows.append(row)
         judge.compare()
         families[parent + protocol.removeprefix(blank.base_protocol)][protocol] = rows
-    _save(project.results / ROWS, project.reports / "metrics", families)
 
-
-def _save(path: Path, metrics: Path, families: dict[str, dict[str, list[Row]]]) -> None:
-    """A protocol with folds comes first as their mean."""
-    rows: list[Row] = []
+    rows = []
     for parent, folds in families.items():
         if parent not in folds:
             rows += [over_folds(parent, list(same_method)) for same_method in zip(*folds.values(), strict=True)]
         rows += [row for fold in folds.values() for row in fold]
+    return rows
+
+
+def finish(project: Project) -> None:
+    rows, metrics = measure(project), project.reports / "metrics"
     metrics.mkdir(parents=True, exist_ok=True)
     for row in rows:
         if row.metrics:
             write_json(metrics / row.protocol / f"{row.method}.json", {rate: row.metrics[rate] for rate in RATES})
-    save_rows(path, rows)
+    save_rows(project.results / ROWS, rows)

@@ -22,13 +22,14 @@ def _recipes(project: Project) -> dict[Features, dict[str, Any]]:
             "class": type(features).__name__,
             "settings": features,
             "made_by": project.code.behind(MODULE, type(features).__module__),
+            "from": features.view.name if isinstance(features, ViewFeatures) else TRACK,
         }
         for features in needed(inputs_of(project.params), Features)
     }
 
 
 def settings(project: Project) -> dict[str, Any]:
-    return {"features": {features.name: recipe for features, recipe in _recipes(project).items()}}
+    return {"makes": {features.name: recipe for features, recipe in _recipes(project).items()}}
 
 
 def _survey(project: Project) -> tuple[list[Work], Places]:

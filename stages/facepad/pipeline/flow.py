@@ -16,17 +16,18 @@ MODULE = "facepad.flow.clips"
 TABLE = "flows.csv"
 
 
-def _flows(project: Project) -> list[FlowView]:
-    return needed(inputs_of(project.params), FlowView)
+def _recipes(project: Project) -> dict[FlowView, dict[str, Any]]:
+    shared = {"flow": project.params.flow, "made_by": project.code.behind(MODULE)}
+    flows = needed(inputs_of(project.params), FlowView)
+    return {flow: shared | {"size": flow.size, "from": flow.view.name} for flow in flows}
 
 
 def settings(project: Project) -> dict[str, Any]:
-    return {"flow": project.params.flow, "flows": _flows(project), "made_by": project.code.behind(MODULE)}
+    return {"makes": {flow.name: recipe for flow, recipe in _recipes(project).items()}}
 
 
 def _survey(project: Project) -> tuple[list[Work], Places]:
-    params, made_by = project.params.flow, project.code.behind(MODULE)
-    shared = {flow: digest(params, made_by, flow) for flow in _flows(project)}
+    params, shared = project.params.flow, {flow: digest(recipe) for flow, recipe in _recipes(project).items()}
     views = read_stored(project, align.TABLE)
     works, places = [], {}
     for sha256, (name, _) in read_files(project).items():

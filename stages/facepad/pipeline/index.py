@@ -33,12 +33,12 @@ class Placement:
     video: str
 
 
-def _folder(project: Project, name: str) -> Path:
+def folder_of(project: Project, name: str) -> Path:
     """Where a dataset's paths start from."""
     dataset = project.params.datasets[name]
     if dataset.path is None:
         return project.store.root
-    path = project.root / Path(dataset.path).expanduser()
+    path = project.home / Path(dataset.path).expanduser()
     return manifest_of(path).parent if dataset.kind == "manifest" else path
 
 
@@ -48,7 +48,7 @@ def _list(project: Project, name: str) -> tuple[Listing, list[Video], list[Video
     if dataset.path is None:
         listing = Listing(project.store.root, read_manifest(name, project.results / simulate.MANIFEST))
     else:
-        listing = list_dataset(name, dataset.kind, project.root / Path(dataset.path).expanduser())
+        listing = list_dataset(name, dataset.kind, project.home / Path(dataset.path).expanduser())
     kept: list[Video] = []
     dropped: list[Video] = []
     for video in sorted(listing.videos, key=lambda video: video.path):
@@ -124,7 +124,7 @@ def read_splits(project: Project) -> dict[str, Splits]:
 
 def read_files(project: Project) -> dict[str, tuple[str, Path]]:
     """Each distinct video that a protocol uses, by sha256: the names of all its copies, and the file of one."""
-    folders = {name: _folder(project, name) for name in project.params.used_datasets}
+    folders = {name: folder_of(project, name) for name in project.params.used_datasets}
     used = {placement.video for placement in read_table(project.results / PLACEMENTS, Placement)}
     copies: dict[str, list[Video]] = {}
     for video in read_table(project.results / VIDEOS, Video):

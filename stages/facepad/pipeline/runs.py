@@ -8,11 +8,14 @@ from facepad.datasets.videos import SPLITS, Task, Video, is_positive
 from facepad.params.types import MOVEMENT_SUFFIX
 from facepad.pipeline.index import Splits, read_splits
 from facepad.pipeline.project import Project
+from facepad.pipeline.records import Record
+from facepad.store.hashes import sha256
 from facepad.store.keys import digest
 from facepad.store.tables import read_table, write_table
 
 EXPERTS = "experts"
 STACKS = "stacks"
+TABLE = "runs.csv"
 OUTPUTS = "outputs.npz"
 SCORED = SPLITS[1:]
 
@@ -45,32 +48,43 @@ class Run:
         return replace(self, protocol=self.base_protocol)
 
 
+Planned = dict[Run, Record | None]
+"""Each run, with a record if its folder holds a model."""
+
+
 def classes_of(project: Project, run: Run, videos: list[Video]) -> list[tuple[Video, bool]]:
     """The videos of the run's task by name, and whether each is in the class that scores high."""
     ordered = sorted(videos, key=lambda video: video.name)
     return [(v, kind) for v in ordered if (kind := is_positive(v, run.task, project.params.movement)) is not None]
 
 
-def write_runs(project: Project, level: str, runs: list[Run]) -> None:
-    """Copies each model out of the store, and joins its outputs with the labels into score files."""
+def write_score_files(project: Project, run: Run, splits: Splits, outputs: Path, folder: Path) -> None:
+    """Joins a model's outputs with the labels."""
     from facepad.evaluation.scores import write_scores
     from facepad.experts.outputs import Outputs
+
+    scores = Outputs.load(outputs).by_video()
+    for split in SCORED:
+        classes = classes_of(project, run, splits[split])
+        write_scores(folder / f"{split}.csv", ((video, kind, scores.get(video.sha256)) for video, kind in classes))
+
+
+def write_runs(project: Project, level: str, runs: Planned) -> None:
+    """Copies each model out of the store, and writes its record and its score files."""
     from facepad.store.entries import read_entry
 
     protocols = read_splits(project)
-    for run in runs:
-        if not run.model:
-            continue
-        folder = project.results / level / run.name
-        scores = Outputs.load(project.store / run.outputs).by_video()
-        if run == run.fitted:
+    for run, record in runs.items():
+        folder, outputs = project.results / level / run.name, project.store / run.outputs
+        if run.model:
+            write_score_files(project, run, protocols[run.base_protocol], outputs, folder)
+        if record:
             with read_entry(project.store / run.model) as model:
                 model.unpack(folder)
-            shutil.copyfile(project.store / run.outputs, folder / OUTPUTS)
-        for split in SCORED:
-            classes = classes_of(project, run, protocols[run.base_protocol][split])
-            write_scores(folder / f"{split}.csv", ((video, kind, scores.get(video.sha256)) for video, kind in classes))
-    write_table(project.results / level / "runs.csv", Run, runs)
+                names = [*model.names, OUTPUTS]
+            shutil.copyfile(outputs, folder / OUTPUTS)
+            replace(record, files={name: sha256(folder / name) for name in names}).save(folder)
+    write_table(project.results / level / TABLE, Run, runs)
 
 
 def read_runs(project: Project, *levels: str) -> dict[Run, Path]:
@@ -78,7 +92,7 @@ def read_runs(project: Project, *levels: str) -> dict[Run, Path]:
     return {
         run: project.results / level / run.name
         for level in levels
-        for run in read_table(project.results / level / "runs.csv", Run)
+        for run in read_table(project.results / level / TABLE, Run)
     }
 
 

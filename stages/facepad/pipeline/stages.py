@@ -1,7 +1,8 @@
 """The stages in order, and the check that tells DVC what it cannot see for itself.
 
 Each stage's module has `settings`, which is all that decides its outputs besides earlier stages', and `finish`,
-which writes them. One that fills the store has `plan`, and one that leaves its results there has `TABLE`.
+which writes them. One that fills the store has `plan`, and either the `TABLE` of what it leaves there or the
+`LEVEL` of the models that it copies out.
 """
 
 from pathlib import Path
@@ -11,8 +12,9 @@ from pydantic_core import to_jsonable_python
 
 from facepad.errors import FacepadError
 from facepad.pipeline import align, evaluate, extract, features, flow, index, publish, report, simulate, stack, train
+from facepad.pipeline.presence import is_in_store, reserve, restore_models
 from facepad.pipeline.project import CHECKED_PARAMS, SETTINGS, Project
-from facepad.pipeline.stored import is_in_store
+from facepad.pipeline.work import Work
 from facepad.store.files import read_json, write_json, write_text
 from facepad.store.hashes import sha256
 
@@ -37,10 +39,21 @@ def _settings(project: Project, name: str) -> Any:
     return to_jsonable_python(stage.settings(project) | {"stage": project.code.behind(stage.__name__)})
 
 
+def is_as_checked(project: Project, name: str) -> bool:
+    return _settings(project, name) == read_json(project.root / SETTINGS / f"{name}.json")
+
+
 def require_checked(project: Project, name: str) -> None:
     """Otherwise a result would be stored, and locked by DVC, under settings that did not make it."""
-    if _settings(project, name) != read_json(project.root / SETTINGS / f"{name}.json"):
+    if not is_as_checked(project, name):
         raise FacepadError("code, a library or a dataset has changed since this run began: run `dvc repro` again")
+
+
+def plan(project: Project, name: str) -> list[Work]:
+    """All of a stage's work, done or not."""
+    works = STAGES[name].plan(project)
+    reserve(project, name, getattr(STAGES[name], "TABLE", name), works)
+    return works
 
 
 def note_presence(project: Project, name: str) -> None:
@@ -54,7 +67,9 @@ def note_presence(project: Project, name: str) -> None:
     if stage is publish:
         note = "published" if publish.is_published(project) else "absent"
     elif hasattr(stage, "TABLE"):
-        note = sha256(project.results / stage.TABLE) if is_in_store(project, stage.TABLE) else "absent"
+        note = sha256(project.results / stage.TABLE) if is_in_store(project, name, stage.TABLE) else "absent"
     else:
+        if hasattr(stage, "LEVEL"):
+            restore_models(project, name, stage.LEVEL)
         return
     write_text(project.local / "present" / name, note)

@@ -12,13 +12,15 @@ from facepad.params.types import MOVEMENT_SUFFIX
 from facepad.pipeline import align, extract, features, flow
 from facepad.pipeline.index import Splits, read_splits
 from facepad.pipeline.project import Project
-from facepad.pipeline.runs import EXPERTS, SCORED, Run, write_runs
+from facepad.pipeline.records import Record
+from facepad.pipeline.runs import EXPERTS, SCORED, Planned, Run, write_runs
 from facepad.pipeline.stored import Stored, read_stored
 from facepad.pipeline.work import Call, Work
 from facepad.store.keys import digest
 from facepad.store.weights import backbone_sha256
 
 MODULE = "facepad.experts.running"
+LEVEL = EXPERTS
 INPUTS = (extract.TABLE, align.TABLE, flow.TABLE, features.TABLE)
 LEARNED = ("train", "dev")
 
@@ -61,22 +63,23 @@ class Fold:
         unseen = {video.dataset for video in splits["test"]} - self._sources
         self._target = project.params.datasets[unseen.pop()].kind if len(unseen) == 1 else None
         self._runs: dict[str, list[Run]] = {}
+        self._records: dict[Run, Record] = {}
         self.works: list[Work] = []
         """Each comes after those that it builds on."""
 
-    def runs(self) -> list[Run]:
+    def runs(self) -> Planned:
         found = []
         for name, expert in self._experts.items():
             runs = self._runs_of(name)
             found += runs + [self._on_movement(run) for run in runs if expert.task == "movement"]
-        return found
+        return {run: self._records.get(run) for run in found}
 
     def _usable(self, expert: Expert, split: str) -> list[tuple[Video, list[Stored]]]:
         names = [wanted.name for wanted in expert.reads]
         pairs = ((video, [self._stored[video.sha256, name] for name in names]) for video in self._splits[split])
         return [(video, entries) for video, entries in pairs if expert.can_score([e.frames for e in entries])]
 
-    def examples(self, expert: Expert, split: str) -> list[Example]:
+    def _examples(self, expert: Expert, split: str) -> list[Example]:
         """Groups are numbered as they first appear, so that renaming one changes no result."""
         found: list[Example] = []
         groups: dict[str, int] = {}
@@ -110,7 +113,7 @@ class Fold:
 
     def _plan(self, name: str, expert: Expert) -> list[Run]:
         params, store = self._project.params, self._project.store
-        examples = {split: self.examples(expert, split) for split in LEARNED}
+        examples = {split: self._examples(expert, split) for split in LEARNED}
         if obstacle := self._obstacle(expert, examples):
             return [Run(self._protocol, name, seed, note=obstacle) for seed in params.seeds]
 
@@ -127,11 +130,14 @@ class Fold:
         contents = digest({video: _hashes(entries) for video, entries in scored.items()})
 
         runs, recipe = [], _recipe(self._project, expert)
+        videos = {split: [example.video.sha256 for example in each] for split, each in examples.items()}
+        record = Record(recipe, [wanted.name for wanted in expert.reads], expert.builds_on, videos)
         for number, seed in enumerate(params.seeds):
             branches = {other: self._runs_of(other)[number].model for other in expert.builds_on}
             model = store.entry("models", recipe, learned, seed, branches)
             outputs = store.entry("outputs", model, contents)
             runs.append(Run(self._protocol, name, seed, model, outputs, expert.remark(train)))
+            self._records[runs[-1]] = record
             needs = {other: store / entry for other, entry in branches.items()}
             fit = Call(MODULE, "fit", (expert, train, dev, seed, params.train, needs, store / model), [store / model])
             arguments = (expert, store / model, sources, params.train, store / outputs)
@@ -152,16 +158,16 @@ def _hashes(entries: Iterable[Stored]) -> list[str]:
     return [entry.sha256 for entry in entries]
 
 
-def _survey(project: Project) -> tuple[list[Work], list[Run]]:
+def survey(project: Project) -> tuple[list[Work], Planned]:
     stored = read_stored(project, *INPUTS)
     folds = [Fold(project, protocol, splits, stored) for protocol, splits in read_splits(project).items()]
-    runs = [run for fold in folds for run in fold.runs()]
+    runs = {run: record for fold in folds for run, record in fold.runs().items()}
     return [work for fold in folds for work in fold.works], runs
 
 
 def plan(project: Project) -> list[Work]:
-    return _survey(project)[0]
+    return survey(project)[0]
 
 
 def finish(project: Project) -> None:
-    write_runs(project, EXPERTS, _survey(project)[1])
+    write_runs(project, EXPERTS, survey(project)[1])

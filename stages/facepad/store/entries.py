@@ -3,6 +3,7 @@
 import io
 import math
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -54,6 +55,15 @@ class Entry:
             finally:
                 member.read()  # The CRC is checked at the end, and damage is the likeliest cause of an error.
 
+    def verify(self) -> None:
+        try:
+            whole = self._archive.testzip() is None
+        # A damaged index can claim a password, another compression, or a place outside the file.
+        except (RuntimeError, ValueError, OSError, zlib.error):
+            whole = False
+        if not whole:
+            raise zipfile.BadZipFile
+
     def unpack(self, folder: Path) -> None:
         self._archive.extractall(folder)
 
@@ -70,7 +80,7 @@ def read_entry(path: Path) -> Iterator[Entry]:
     try:
         with zipfile.ZipFile(path) as archive:
             yield Entry(archive)
-    except zipfile.BadZipFile:
+    except (zipfile.BadZipFile, EOFError):
         path.unlink(missing_ok=True)
         raise FacepadError(f"{path} was damaged and is now removed: run `dvc repro` again") from None
     except FileNotFoundError as error:

@@ -1,0 +1,69 @@
+# Rebuilds the leaderboard, audits it, and compares it with the main branch's.
+# Repository variables: FACEPAD_SOURCE (what pip installs; by default this repository), and for licensed data
+# FACEPAD_RUNNER and FACEPAD_STORE (a self-hosted runner's label, and a lasting folder on it).
+name: leaderboard
+
+on:
+  pull_request:
+  push:
+    branches: [main, master]
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: leaderboard-${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  leaderboard:
+    # A fork's code never runs on the machine that holds the data.
+    if: ${{ !(vars.FACEPAD_RUNNER && github.event.pull_request.head.repo.fork) }}
+    runs-on: ${{ vars.FACEPAD_RUNNER || 'ubuntu-latest' }}
+    timeout-minutes: ${{ vars.FACEPAD_RUNNER && 4320 || 360 }}
+    env:
+      FACEPAD_STORE: ${{ vars.FACEPAD_STORE }}
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: astral-sh/setup-uv@v6
+      - name: Install facepad
+        env:
+          SOURCE: ${{ vars.FACEPAD_SOURCE || '.' }}
+        run: |
+          if [ "$SOURCE" = . ] && [ ! -d stages/facepad ]; then
+            echo "::error::Set the repository variable FACEPAD_SOURCE, such as git+URL@COMMIT of facepad."
+            exit 1
+          fi
+          uv venv --python 3.11 "$RUNNER_TEMP/facepad"
+          uv pip install --python "$RUNNER_TEMP/facepad" --compile-bytecode "$SOURCE"
+          echo "$RUNNER_TEMP/facepad/bin" >> "$GITHUB_PATH"
+      # The store holds faces, so a self-hosted runner's never goes to GitHub's cache.
+      - name: Restore earlier work
+        if: runner.environment == 'github-hosted'
+        uses: actions/cache/restore@v4
+        with:
+          path: |
+            .facepad/store
+            ~/.cache/facepad
+          key: facepad-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: facepad-
+      - run: dvc repro
+      - run: facepad audit
+      - name: Compare with the main branch
+        env:
+          BEFORE: ${{ github.event.pull_request.base.sha || (!github.event.created && !github.event.forced && github.event.before) || 'HEAD' }}
+        run: facepad gate "$BEFORE" >> "$GITHUB_STEP_SUMMARY"
+      - if: runner.environment == 'github-hosted'
+        run: facepad gc --forget
+      - name: Keep the work
+        if: ${{ !cancelled() && runner.environment == 'github-hosted' }}
+        uses: actions/cache/save@v4
+        with:
+          path: |
+            .facepad/store
+            ~/.cache/facepad
+          key: facepad-${{ github.run_id }}-${{ github.run_attempt }}

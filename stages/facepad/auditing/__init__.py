@@ -1,0 +1,1 @@
+"""The checks of `facepad audit`. Each yields the faults that it finds."""

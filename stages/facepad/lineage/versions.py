@@ -1,0 +1,45 @@
+"""What DVC knows: which stages are out of date, and the results of another revision."""
+
+from pathlib import Path
+
+from dvc.api import DVCFileSystem
+from dvc.exceptions import DvcException
+from dvc.repo import Repo
+from dvc.scm import SCMError
+
+from facepad.errors import FacepadError
+
+TABLES = (".csv", ".json", ".yaml")
+
+
+def outdated(project: Path) -> list[str]:
+    """Each file that is not as dvc.lock has it. What the check stage reads, and the store, are left to the caller."""
+    try:
+        with Repo(str(project)) as repo:
+            status = repo.status()
+    except DvcException as error:
+        raise FacepadError(f"DVC: {error}") from None
+    found: dict[str, str] = {}
+    for stage, changes in status.items():
+        for change in changes:
+            for paths in change.values() if isinstance(change, dict) else []:
+                for path, state in paths.items():
+                    if not path.startswith((".facepad", "params.yaml")) and state != "not in cache":
+                        found.setdefault(path, f"{path} is {state}, for the {stage} stage")
+    return list(found.values())
+
+
+def fetch_tables(project: Path, revision: str, folder: Path) -> None:
+    """Copies `results/` as it was at a Git revision, without the weights."""
+    try:
+        files = DVCFileSystem(str(project), rev=revision)
+        for name in files.find("/results"):
+            if name.endswith(TABLES):
+                (path := folder / name.lstrip("/")).parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(files.read_bytes(name))
+    except SCMError:
+        raise FacepadError(f"{revision} is neither a project's folder nor a Git revision") from None
+    except (DvcException, FileNotFoundError):
+        raise FacepadError(f"the results of {revision} are not in DVC's cache: `dvc fetch --all-commits`") from None
+    if not (folder / "results").exists():
+        raise FacepadError(f"{revision} has no results: its dvc.lock was not committed")
