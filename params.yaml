@@ -14,6 +14,7 @@ methods:  # any setting of a method goes in its braces, such as gcn: {epochs: 20
   gain: {photometric: ssdg_r}
   flow_3dcnn: {}
   ssdg_r: {}
+  color_lbp: {}
 seeds: [0]
 exclude: []  # DATASET/PATH of each file to drop
 simulate:  # the demo's clips

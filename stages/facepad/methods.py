@@ -36,7 +36,7 @@ METHODS: dict[str, type[Method]] = {
 }
 EXPERTS = [name for name, kind in METHODS.items() if issubclass(kind, Expert)]
 DEFAULT_METHODS = ["photo_expert", "video_expert", "binary_cnn", "stack", "and_rule", "gcn", "gain", "flow_3dcnn"]
-DEFAULT_METHODS += ["ssdg_r"]
+DEFAULT_METHODS += ["ssdg_r", "color_lbp"]
 
 
 def kind_of(method: Method) -> str:
