@@ -1,11 +1,16 @@
 """An expert made of stored features and a small classifier."""
 
+from typing import Any
+
 from pydantic import Field
 
 from facepad.experts.baselines.classifiers import Classifier
 from facepad.experts.expert import Expert, Lesson, Model, Scorer
 from facepad.features.features import Features
 from facepad.params.schema import Train
+
+FEW_ROWS: dict[str, Any] = {"features": {"max_rows": 8}, "rows_per_video": 4, "rows_per_fit": 2000}
+"""A quick recipe for an expert on `CropFeatures`."""
 
 
 class FeatureExpert(Expert):

@@ -3,12 +3,12 @@
 from typing import Any, ClassVar
 
 from facepad.experts.baselines.classifiers import Svm
-from facepad.experts.baselines.expert import FeatureExpert
+from facepad.experts.baselines.expert import FEW_ROWS, FeatureExpert
 from facepad.features.lbp import ColourPatterns, GreyPatterns, MultiScalePatterns
 
 
 class PatternExpert(FeatureExpert):
-    QUICK: ClassVar[dict[str, Any]] = {"features": {"max_rows": 8}, "rows_per_video": 4, "rows_per_fit": 2000}
+    QUICK: ClassVar[dict[str, Any]] = FEW_ROWS
 
     classifier: Svm = Svm()
     """An SVM with an RBF kernel."""
