@@ -1,7 +1,9 @@
 """The registry: every method under its public name."""
 
+from collections.abc import Mapping
 from importlib import import_module
 from inspect import isabstract
+from typing import Any
 
 from facepad.errors import FacepadError, unknown
 from facepad.experts.baselines import BASELINES
@@ -15,7 +17,7 @@ from facepad.experts.lstm_cnn import LstmCnn
 from facepad.experts.maddg import Maddg
 from facepad.experts.method import Method
 from facepad.experts.ssdg import SsdgM, SsdgR
-from facepad.params.schema import Params
+from facepad.params.schema import Params, Recipe
 from facepad.stacking.stackers import AndRule, Stack, Stacker
 
 METHODS: dict[str, type[Method]] = {
@@ -63,22 +65,22 @@ def _class_of(kind: object) -> type[Method]:
     return found
 
 
-def resolve_methods(params: Params) -> dict[str, Method]:
+def resolve(asked: Mapping[str, dict[str, Any] | None], recipe: Recipe) -> dict[str, Method]:
     """The methods asked for, then the experts that they build on, with all their settings."""
     methods: dict[str, Method] = {}
 
-    def resolve(name: str, askers: list[str]) -> Method:
+    def one(name: str, askers: list[str]) -> Method:
         if name in methods:
             return methods[name]
-        given = dict(params.methods.get(name) or {})
+        given = dict(asked.get(name) or {})
         try:
-            method = _class_of(given.pop("kind", name)).resolve(name, params.recipe, given)
+            method = _class_of(given.pop("kind", name)).resolve(name, recipe, given)
             experts = {}
             for other in method.builds_on:
                 if other in (*askers, name):
                     raise ValueError(f"it cannot build on {other}, which needs {name} itself")
-                known = other in params.methods or other in METHODS
-                experts[other] = resolve(other, [*askers, name]) if known else method
+                known = other in asked or other in METHODS
+                experts[other] = one(other, [*askers, name]) if known else method
                 if not known or not isinstance(experts[other], Expert):
                     raise ValueError(unknown("expert", other, EXPERTS))
             methods[name] = method.joined(experts)
@@ -86,7 +88,11 @@ def resolve_methods(params: Params) -> dict[str, Method]:
             raise FacepadError(f"params.yaml: methods.{name}: {error}") from None
         return methods[name]
 
-    return {name: resolve(name, []) for name in params.methods} | methods
+    return {name: one(name, []) for name in asked} | methods
+
+
+def resolve_methods(params: Params) -> dict[str, Method]:
+    return resolve(params.methods, params.recipe)
 
 
 def resolve_experts(params: Params) -> dict[str, Expert]:

@@ -1,7 +1,6 @@
 """Makes a new project from this repository's own workflow files."""
 
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,16 +8,13 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
+from facepad.cli import template
 from facepad.datasets.kinds import list_dataset
 from facepad.datasets.protocols import official_folds
 from facepad.errors import FacepadError, refuse, unknown
-from facepad.lineage.code import PACKAGE
 from facepad.methods import DEFAULT_METHODS, METHODS, resolve_methods
 from facepad.params.schema import Params
 
-# A wheel carries them inside the package; a checkout has them at its root.
-TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parents[1]
-COPIED = ("Snakefile", "dvc.yaml", "workflow", ".dvc/config", ".dvc/.gitignore", ".dvcignore")
 HEADER = """\
 # The experiment; facepad's docs/parameters.md explains every key. The sections after `methods` show the defaults.
 # A method's settings go in its braces, such as gcn: {epochs: 20} or stack: {experts: [photo_expert, gcn]}.
@@ -45,12 +41,11 @@ def init_project(
     # From the schema, not from this repository's params.yaml, which its user may have edited.
     params = checked.model_dump(exclude={"simulate"} if datasets else None)
     params |= {"datasets": sources, "protocols": _written_out(checked, test)}
-    taken = [name for name in (*COPIED, "params.yaml") if (folder / name).exists()]
+    files = template.files_of(template.WORKFLOW + template.DVC_SETTINGS)
+    taken = [name for name in (*files, "params.yaml") if (folder / name).exists()]
     refuse(f"{folder} already has these, and nothing was changed:", taken)
 
-    (folder / ".dvc").mkdir(parents=True, exist_ok=True)
-    for name in COPIED:
-        (shutil.copytree if (TEMPLATE / name).is_dir() else shutil.copyfile)(TEMPLATE / name, folder / name)
+    template.copy(files, folder)
     yaml = YAML()
     yaml.default_flow_style, yaml.width = None, 1000
     with (folder / "params.yaml").open("w", encoding="utf-8") as file:
@@ -58,7 +53,7 @@ def init_project(
         yaml.dump(params, file)
     with (folder / ".gitignore").open("a") as file:
         file.write("\n".join(["", "# Written by facepad's runs.", *IGNORED, ""]))
-    _commit(folder, [*COPIED, "params.yaml", ".gitignore"])
+    _commit(folder, [*files, "params.yaml", ".gitignore"])
 
 
 def _datasets(options: list[str], folder: Path) -> dict[str, dict[str, str]]:

@@ -27,3 +27,8 @@ def file_at(project: Path, revision: str, name: str) -> str:
     if not found:
         raise FacepadError(f"Git knows no revision '{revision}'")
     return _git(project, "show", f"{found}:./{name}")
+
+
+def is_committed(project: Path, name: str) -> bool:
+    """Whether the file is in Git as it is now."""
+    return bool(_git(project, "ls-files", "--", name)) and not _git(project, "status", "--porcelain", "--", name)

@@ -6,7 +6,7 @@ from typing import Any
 
 from facepad.datasets.videos import Video
 from facepad.errors import FacepadError, unknown
-from facepad.evaluation.rows import RATES, load_rows
+from facepad.evaluation.rows import RATES, Row, load_rows
 from facepad.lineage.steps import Step
 from facepad.params.types import MOVEMENT_SUFFIX
 from facepad.pipeline import align, evaluate, extract, features, flow
@@ -42,12 +42,15 @@ class Chains:
             self._steps[name] = build(name)
         return self._steps[name]
 
-    def of(self, protocol: str, method: str) -> Step:
-        """The chain behind one row of the leaderboard."""
+    def row(self, protocol: str, method: str) -> Row:
         for kind, name, index in (("protocol", protocol, 0), ("method", method, 1)):
             if name not in (known := dict.fromkeys(key[index] for key in self._rows)):
                 raise FacepadError(unknown(kind, name, known))
-        row, settings = self._rows[protocol, method], self._settings["evaluate"]
+        return self._rows[protocol, method]
+
+    def of(self, protocol: str, method: str) -> Step:
+        """The chain behind one row of the leaderboard."""
+        row, settings = self.row(protocol, method), self._settings["evaluate"]
         facts = {
             "figures": {rate: row.metrics[rate] for rate in RATES if rate in row.metrics} or "n/a",
             "note": row.note,

@@ -98,17 +98,24 @@ class Publications:
         )
 
 
-def finish(project: Project) -> None:
+def to_mlflow(project: Project) -> tuple[str, dict[Run, str], int]:
+    """The tracking URI, each run's id there, and how many of them had to be added."""
     from facepad.reporting.tracking import follow_move, publish
 
-    publications, experiment = list(Publications(project).made.values()), project.params.publish.experiment
-    if remote := os.environ.get("MLFLOW_TRACKING_URI"):
-        added = publish(remote, None, experiment, publications)
+    made, experiment = Publications(project).made, project.params.publish.experiment
+    if uri := os.environ.get("MLFLOW_TRACKING_URI"):
+        ids, added = publish(uri, None, experiment, list(made.values()))
     else:
         database, artifacts = project.home / DATABASE, project.home / "mlruns"
+        uri = f"sqlite:///{os.path.relpath(database)}"
         # Queued experiments share the database, and two that create it at once crash.
         with FileLock(project.home / ".facepad/mlflow.lock"):
             follow_move(database, artifacts)
-            added = publish(f"sqlite:///{os.path.relpath(database)}", artifacts, experiment, publications)
+            ids, added = publish(uri, artifacts, experiment, list(made.values()))
+    return uri, {run: ids[publication.key] for run, publication in made.items()}, added
+
+
+def finish(project: Project) -> None:
+    _, ids, added = to_mlflow(project)
     write_text(project.local / "published", _destination(project))
-    print(f"MLflow: {added} runs added, {len(publications) - added} already there")
+    print(f"MLflow: {added} runs added, {len(ids) - added} already there")

@@ -52,8 +52,10 @@ def follow_move(database: Path, artifacts: Path) -> None:
                 connection.execute(f"UPDATE {table} SET {moved} WHERE instr({column}, :old) = 1", places)
 
 
-def publish(uri: str, artifacts: Path | None, experiment: str, publications: list[Publication]) -> int:
-    """Returns how many runs were added."""
+def publish(
+    uri: str, artifacts: Path | None, experiment: str, publications: list[Publication]
+) -> tuple[dict[str, str], int]:
+    """Returns each key's run id, and how many runs were added."""
     logging.getLogger("mlflow").setLevel(logging.WARNING)
     try:
         client = MlflowClient(uri)
@@ -65,7 +67,7 @@ def publish(uri: str, artifacts: Path | None, experiment: str, publications: lis
             finished[publication.key] = _log(client, experiment_id, publication, links)
     except MlflowException as error:
         raise FacepadError(f"MLflow: {error.message}") from None
-    return len(new)
+    return finished, len(new)
 
 
 def _experiment(client: MlflowClient, name: str, artifacts: Path | None) -> str:

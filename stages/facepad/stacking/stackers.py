@@ -31,8 +31,12 @@ class Stacker(Method):
         """`holdout` says, by sha256, which of its videos are bona fide. No other label is given."""
 
     @abstractmethod
+    def shares(self, model: Model, scores: dict[str, "Floats"]) -> dict[str, "Floats"]:
+        """What each expert adds to the scores of videos, or of frames."""
+
     def combine(self, model: Model, scores: dict[str, "Floats"]) -> "Floats":
-        """The scores of videos, or of frames, from each expert's."""
+        first, *others = self.shares(model, scores).values()
+        return sum(others, first)
 
 
 class Stack(Stacker):
@@ -46,14 +50,14 @@ class Stack(Stacker):
 
         return fit_regressions(outputs, holdout, self.non_negative)
 
-    def combine(self, model: Model, scores: dict[str, "Floats"]) -> "Floats":
-        """LR(bona fide) − LR(attack). It is linear, so this is also the mean over the video's frames."""
+    def shares(self, model: Model, scores: dict[str, "Floats"]) -> dict[str, "Floats"]:
+        """Of LR(bona fide) − LR(attack). That is linear, so a video's is also the mean over its frames."""
 
-        def regression(target: str) -> Any:
-            weights = model["coefficients"][target]
-            return sum(weights[e]["attack"] * (1 - p) + weights[e]["bona_fide"] * p for e, p in scores.items())
+        def term(target: str, expert: str) -> "Floats":
+            weights = model["coefficients"][target][expert]
+            return weights["attack"] * (1 - scores[expert]) + weights["bona_fide"] * scores[expert]
 
-        return regression("bona_fide") - regression("attack")
+        return {expert: term("bona_fide", expert) - term("attack", expert) for expert in scores}
 
 
 class AndRule(Stacker):
@@ -62,7 +66,9 @@ class AndRule(Stacker):
     def fit(self, outputs: dict[str, "Outputs"], holdout: dict[str, bool]) -> Model:
         return {}
 
-    def combine(self, model: Model, scores: dict[str, "Floats"]) -> "Floats":
+    def shares(self, model: Model, scores: dict[str, "Floats"]) -> dict[str, "Floats"]:
+        """The lowest score is the whole."""
         import numpy as np
 
-        return np.min(list(scores.values()), axis=0)
+        lowest = np.argmin(list(scores.values()), axis=0)
+        return {expert: each * (lowest == index) for index, (expert, each) in enumerate(scores.items())}

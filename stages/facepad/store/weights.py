@@ -39,6 +39,14 @@ BACKBONES = {
 }
 
 
+_bundles: list[Path] = []
+
+
+def also_look_in(bundle: Path) -> None:
+    """An export carries its face models, so that it runs without a network."""
+    _bundles.append(bundle.absolute())
+
+
 def folder() -> Path:
     from platformdirs import user_cache_path
 
@@ -65,7 +73,7 @@ def backbone_sha256(name: str) -> str:
 def _fetch(name: str, expected: str | None, download: Callable[[Path], None]) -> Path:
     from filelock import FileLock
 
-    path = folder() / name
+    path = next((bundle / name for bundle in _bundles if (bundle / name).exists()), folder() / name)
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder() / ".lock"), tempfile.TemporaryDirectory() as scratch:

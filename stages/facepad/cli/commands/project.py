@@ -1,9 +1,11 @@
-"""Making a project."""
+"""Making a project, and keeping it up to date."""
 
 from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Option, Typer
+
+from facepad.errors import listed
 
 app = Typer()
 
@@ -31,3 +33,12 @@ def init(
 
     init_project(folder, dataset or [], test, protocol or [], recipe, method or [])
     print(f"Made {folder}. With facepad's environment active, run `dvc repro` in it.")
+
+
+@app.command()
+def refresh() -> None:
+    """After an upgrade, bring this project's Snakefile, dvc.yaml and workflows up to date."""
+    from facepad.cli import template
+
+    changed = template.refresh(Path.cwd())
+    print(listed("Replaced; `git diff` shows how:", changed, len(changed)) if changed else "Already up to date.")

@@ -1,0 +1,42 @@
+"""An export as an MLflow model."""
+
+from dataclasses import asdict
+from importlib.metadata import requires
+from pathlib import Path
+from typing import Any
+
+import mlflow
+import numpy as np
+
+from facepad.detector.detector import Detector
+from facepad.lineage.code import PACKAGE
+
+
+class PathModel:
+    def __init__(self, folder: str) -> None:
+        self._detector = Detector(folder)
+
+    def predict(self, model_input: Any, params: Any = None) -> list[dict[str, Any]]:
+        """A verdict for each path of a list, an array or a table of one column."""
+        return [asdict(self._detector.predict(str(path))) for path in np.ravel(model_input)]
+
+
+def _load_pyfunc(folder: str) -> PathModel:
+    """MLflow calls this by name."""
+    return PathModel(folder)
+
+
+def log_model(folder: Path, uri: str, run_id: str) -> str:
+    """Adds the model to the run that measured it, and returns its URI.
+
+    It carries facepad's code, because a requirement named facepad would be looked for in a package index.
+    """
+    mlflow.set_tracking_uri(uri)
+    with mlflow.start_run(run_id):
+        return mlflow.pyfunc.log_model(
+            name="detector",
+            loader_module=__name__,
+            data_path=str(folder),
+            code_paths=[str(PACKAGE)],
+            pip_requirements=[each for each in requires("facepad") or [] if not each.startswith(("dvc", "snakemake"))],
+        ).model_uri

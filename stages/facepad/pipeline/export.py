@@ -1,0 +1,114 @@
+"""Writes a trained method as one folder, from `results/` alone."""
+
+import shutil
+from collections import Counter
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from facepad.detector.bundle import DESCRIPTION, FACE_MODELS, MODELS, Bundle
+from facepad.errors import FacepadError
+from facepad.evaluation.rows import Row
+from facepad.lineage import steps
+from facepad.methods import kind_of, resolve_methods
+from facepad.pipeline import caveats
+from facepad.pipeline.chain import Chains
+from facepad.pipeline.index import read_splits
+from facepad.pipeline.project import Project
+from facepad.pipeline.records import Record
+from facepad.pipeline.runs import EXPERTS, OUTPUTS, STACKS, Run, read_runs
+from facepad.reporting.markdown import _text as as_text
+from facepad.stacking.stackers import Stacker
+from facepad.store.files import write_json, write_text
+from facepad.store.weights import MEDIAPIPE_FILES, mediapipe_file
+
+
+def export(project: Project, protocol: str, method: str, seed: int | None, out: Path) -> Run:
+    if out.exists() and (out.is_file() or any(out.iterdir())):
+        raise FacepadError(f"{out} exists, and nothing was changed: choose a new folder")
+    chains, folders = Chains(project), read_runs(project, EXPERTS, STACKS)
+    row = chains.row(protocol, method)
+    run = _choose(row, seed, list(folders))
+    params, methods = project.params, resolve_methods(project.params)
+    stacked = Record.load(folders[run.fitted]).builds_on if isinstance(methods[method], Stacker) else []
+    sources = {
+        r.method: folder for r, folder in folders.items() if (r.protocol, r.seed) == (run.base_protocol, run.seed)
+    }
+    names = [method]
+    for name in names:
+        names += methods[name].builds_on
+    bundle = Bundle(
+        method=method,
+        task=run.task,
+        threshold=row.seeds[str(run.seed)]["threshold"],
+        methods={name: {"kind": kind_of(methods[name])} | methods[name].model_dump() for name in names},
+        files={
+            name: {file: each for file, each in Record.load(sources[name]).files.items() if file != OUTPUTS}
+            for name in (method, *stacked)
+        },
+        extract=params.extract,
+        align=params.align,
+        flow=params.flow,
+    )
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=out.parent) as scratch:
+        (folder := Path(scratch, "export")).mkdir()
+        copies = {
+            Path(MODELS, name, file): sources[name] / file for name in bundle.files for file in bundle.files[name]
+        }
+        for place, source in (copies | {Path(FACE_MODELS, n): mediapipe_file(n) for n in MEDIAPIPE_FILES}).items():
+            (folder / place).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, folder / place)
+        for name in bundle.files:
+            bundle.model(folder, name)
+        write_json(folder / DESCRIPTION, bundle.model_dump())
+        write_json(folder / "lineage.json", steps.as_json(chains.scores(run)))
+        write_text(folder / "README.md", _card(project, run, row))
+        folder.replace(out)
+    return run
+
+
+def _choose(row: Row, seed: int | None, runs: list[Run]) -> Run:
+    """The first seed unless told: the best on test would be chosen by test."""
+    if row.folds:
+        folds = dict.fromkeys(run.protocol for run in runs if run.protocol.startswith(f"{row.protocol}."))
+        raise FacepadError(f"{row.protocol} has a model for each fold: choose one of {', '.join(folds)}")
+    if not row.metrics:
+        raise FacepadError(f"{row.method} was not trained on {row.protocol}: {row.note}")
+    for run in runs:
+        if (run.protocol, run.method) == (row.protocol, row.method) and seed in (None, run.seed):
+            return run
+    raise FacepadError(f"there is no seed {seed}; the seeds are {', '.join(row.seeds)}")
+
+
+def _card(project: Project, run: Run, row: Row) -> str:
+    splits, metrics = read_splits(project)[run.base_protocol], row.seeds[str(run.seed)]
+    table = ["| Split | Datasets | Subjects | Videos |", "| --- | --- | ---: | --- |"]
+    for split, videos in splits.items():
+        kinds = Counter(video.attack or "bona fide" for video in videos)
+        cells = (
+            split,
+            ", ".join(sorted({video.dataset for video in videos})),
+            str(len({(video.dataset, video.subject) for video in videos})),
+            ", ".join(f"{count} {kind}" for kind, count in sorted(kinds.items())),
+        )
+        table.append(f"| {' | '.join(map(as_text, cells))} |")
+    figures = ", ".join(f"{rate.upper()} {metrics[rate]:.1%}" for rate in ("hter", "apcer", "bpcer", "eer", "auc"))
+    blocks = [
+        f"# `{run.method}` on `{run.protocol}`, seed {run.seed}",
+        f"A face anti-spoofing detector, exported by facepad {version('facepad')}. "
+        "Run it with `facepad predict THIS_FOLDER FILE...`, or `facepad.detector.Detector`.",
+        "## What it was trained on",
+        f"Data: **{caveats.origin(project.params, splits)}**. Train fits the experts, holdout any stacker, and dev "
+        "picks checkpoints and the threshold.",
+        "\n".join(table),
+        "## How it did on test",
+        f"{figures}. A score of {metrics['threshold']:.6g} or more is accepted. {as_text(row.note)}".strip(),
+        "These figures hold for videos like the test split's. On other cameras, people and attacks, error rates are "
+        "often many times higher, and what is learned from simulated attacks may not carry over to real ones at all.",
+        f"Departures from its paper: {as_text(row.departures)}.",
+        "## Contents",
+        "`lineage.json` names every video behind it, by path and sha256. The datasets' licences may bind the weights. "
+        f"`{FACE_MODELS}/` is from Google's MediaPipe, under the Apache License 2.0.",
+    ]
+    return "\n\n".join(blocks) + "\n"
