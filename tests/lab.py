@@ -1,6 +1,7 @@
 """One small project that tests share, built with real DVC, Snakemake and MLflow."""
 
 import csv
+import os
 import re
 import shutil
 
@@ -9,6 +10,7 @@ from PIL import Image
 from ruamel.yaml import YAML
 
 from facepad.simulation.demo import variant
+from facepad.store.weights import backbone_file
 
 TINY = {"epochs": 2, "epoch_size": 16, "batch_size": 8}
 METHODS = {
@@ -19,6 +21,35 @@ METHODS = {
     "gain": TINY | {"photometric": "photo_expert"},
     "stack": {"experts": ["photo_expert", "video_expert", "flow_3dcnn"]},
 }
+
+
+WATCH_NETWORK = """
+import os, socket, sys
+
+def note(line):
+    with open(os.path.join(os.path.dirname(__file__), "log"), "a") as log:
+        print(line, file=log)
+
+def watch(event, arguments):
+    if event in ("socket.connect", "socket.sendto") and arguments[0].family != socket.AF_UNIX:
+        note(f"connection to {arguments[1]}")
+    elif event in ("socket.getaddrinfo", "socket.gethostbyname"):
+        note(f"connection after looking up {arguments[0]}")
+
+note(f"started {' '.join(sys.orig_argv[1:])}")
+sys.addaudithook(watch)
+"""
+
+
+def on_path(*folders):
+    return {"PYTHONPATH": os.pathsep.join([*map(str, folders), *filter(None, [os.environ.get("PYTHONPATH")])])}
+
+
+def at_start(folder, code, *others):
+    """The environment in which every Python process runs `code` first."""
+    folder.mkdir(exist_ok=True)
+    (folder / "sitecustomize.py").write_text(code)
+    return on_path(folder, *others)
 
 
 def rows(path):
@@ -70,5 +101,6 @@ def build(home, shell, write_video):
     lab.manifest.write_text("\n".join(["path,subject,label,attack,split", *lines, "wall.mp4,3,live,,test\n"]))
     shell("facepad", "init", lab.root, f"--dataset=mine=manifest:{lab.manifest}", "--recipe=quick")
     lab.set(methods=METHODS, datasets={"mine": {"path": "../my vidéos/manifest.csv"}})
-    assert len(lab.repro()) == 11
+    backbone_file("resnet18.a1_in1k")
+    assert len(lab.repro(**at_start(home / "watch", WATCH_NETWORK))) == 11
     return lab

@@ -74,3 +74,15 @@ def test_init_overwrites_nothing(tmp_path, shell):
 def test_checking_and_planning_load_no_heavy_library(shell):
     code = "import sys, facepad.cli.main, facepad.cli.workflow; print(*sys.modules)"
     assert not {"numpy", "cv2", "torch", "numba", "mlflow"} & set(shell(sys.executable, "-c", code).split())
+
+
+def test_refresh_brings_an_older_projects_workflow_up_to_date_and_loses_no_edit(tmp_path, shell):
+    shell("facepad", "init", tmp_path)
+    current = (tmp_path / "dvc.yaml").read_text()
+    (tmp_path / "dvc.yaml").write_text(current.replace("      - results/features.csv\n", ""))
+    assert "run `facepad refresh`" in shell("facepad", "check", cwd=tmp_path, fails=True)
+    assert "Commit these first" in shell("facepad", "refresh", cwd=tmp_path, fails=True)
+    shell("git", "-c", "user.name=facepad", "-c", "user.email=facepad@localhost", "commit", "-am", "Edit", cwd=tmp_path)
+    (tmp_path / ".github/workflows/leaderboard.yml").unlink()
+    assert shell("facepad", "refresh", cwd=tmp_path).split()[-2:] == ["dvc.yaml", ".github/workflows/leaderboard.yml"]
+    assert (tmp_path / "dvc.yaml").read_text() == current

@@ -1,9 +1,10 @@
+import sys
 from pathlib import Path
 
 import pytest
 
 from facepad.errors import FacepadError
-from facepad.methods import METHODS, resolve_methods
+from facepad.methods import DEFAULT_METHODS, METHODS, resolve_methods
 from facepad.params.schema import Params, load_params
 
 ROOT = Path(__file__).parents[1]
@@ -30,6 +31,13 @@ def methods(**changes):
         ({"protocols": {"p": {"train": "a", "test": "b"}}}, "protocols.p: unknown dataset 'b'"),
         ({"protocols": {"../p": {"train": "a", "test": "a"}}}, "cannot be a name"),
         ({"methods": {"gcn": {"epochs": True}}}, "methods.gcn.epochs: Input should be a valid integer, not True"),
+        ({"methods": {"gain": {"photometric": "lbp"}}}, "gain: photometric: lbp is not a deep expert"),
+        ({"methods": {"gain": {"photometric": "gain"}}}, "cannot build on gain"),
+        ({"methods": {"gain": {"geometric": "ssdg_m"}}}, "not of the kind gcn"),
+        ({"methods": {"maddg": {"epochs": 5}}}, "includes source_epochs"),
+        ({"methods": {"mine": {"kind": "nowhere:Mine"}}}, "methods.mine: kind: No module named 'nowhere'"),
+        ({"methods": {"mine": {"kind": "pathlib:Path"}}}, "not a subclass"),
+        ({"methods": {"mine": {"kind": "facepad.experts.expert:Expert"}}}, "does not define fit, reads, scorer"),
         ({"flow": {"ratio": 0.2}}, "flow.ratio"),
         ({"protocols": ["OCI_to_M"]}, "O stands for the one dataset of kind oulu_npu, and there are 0"),
         ({"protocols": ["b"]}, "'b' names no protocol"),
@@ -46,9 +54,9 @@ def test_a_mistake_is_named(changes, message):
 
 def test_the_shipped_file_states_the_defaults():
     shipped = load_params(ROOT / "params.yaml")
-    required = shipped.model_dump(include={"datasets", "protocols", "methods", "recipe"})
+    required = shipped.model_dump(include={"datasets", "protocols", "methods", "recipe", "gate"})
     assert shipped == Params.parse(required)
-    assert list(shipped.methods) == list(METHODS)
+    assert list(shipped.methods) == DEFAULT_METHODS
 
 
 def test_a_key_given_twice_is_refused(tmp_path):
@@ -59,6 +67,18 @@ def test_a_key_given_twice_is_refused(tmp_path):
 
 def test_a_stack_brings_in_its_experts():
     assert list(methods(methods=["stack"])) == ["stack", "photo_expert", "video_expert"]
+
+
+def test_gain_brings_in_its_branches_and_one_kind_can_run_twice():
+    found = methods(
+        methods={"gain": {"geometric": "still"}, "still": {"kind": "gcn", "displacements": False}, "gcn": {}}
+    )
+    assert list(found) == ["gain", "still", "gcn", "ssdg_r"]
+    assert (found["still"].departures(), found["gcn"].departures()) == ({"displacements": False}, {})
+
+
+def test_the_reference_page_is_the_schemas(shell):
+    assert shell(sys.executable, ROOT / "docs/parameters.py") == (ROOT / "docs/parameters.md").read_text("utf-8")
 
 
 def test_the_paper_recipe_departs_only_where_told():

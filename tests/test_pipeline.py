@@ -6,7 +6,6 @@ The tests run in order, and each leaves the project up to date.
 import json
 import re
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -81,6 +80,18 @@ def test_mlflow_has_a_whole_run_for_each_result(lab):
     assert "report/leaderboard.md" in [file.path for file in client.list_artifacts(run.info.run_id, "report")]
 
 
+def test_mlflow_links_a_stack_to_its_experts_and_follows_the_copied_project(lab):
+    assert lab.repro() == ["publish"]
+    client, runs = lab.runs()
+    by_name = {run.info.run_name: run for run in runs}
+    for method, experts in (("stack", ["photo_expert", "flow_3dcnn"]), ("gain", ["photo_expert", "gcn"])):
+        run = by_name[f"mine/{method}/seed0"]
+        links = {name: value for name, value in run.data.tags.items() if name.startswith("expert.")}
+        assert links == {f"expert.{name}": by_name[f"mine/{name}/seed0"].info.run_id for name in experts}
+    assert run.info.artifact_uri.startswith(lab.root.as_uri())
+    assert "lineage.json" in [file.path for file in client.list_artifacts(run.info.run_id)]
+
+
 def test_running_again_does_and_adds_nothing(lab):
     lock = (lab.root / "dvc.lock").read_text()
     assert lab.repro() == []
@@ -102,27 +113,6 @@ def test_a_misspelt_key_stops_the_run_before_any_work(lab):
     assert "did you mean 'smoothing'" in said and "snakemake" not in said
     lab.set(align={})
     assert lab.repro() == []
-
-
-def test_what_the_store_lost_is_rebuilt_and_nothing_else(lab):
-    models, view = lab.store("models"), next(iter(lab.store("views")))
-    content = view.read_bytes()
-    view.write_bytes(content[:100])
-    shutil.rmtree(lab.root / ".facepad/store/v1/tracks")
-    assert lab.repro() == ["extract", "align"]
-    assert view.read_bytes() == content and len(lab.store("tracks")) == 21 and lab.store("models") == models
-
-
-def test_a_parameter_reaches_only_its_stage_and_the_run_cache_hides_no_loss(lab):
-    views, flows = lab.store("views"), lab.store("flow")
-    lab.set(flow={"n_sor": 5})
-    assert lab.repro("flow") == ["flow"]
-    assert lab.store("views") == views and len(lab.store("flow")) == 2 * len(flows)
-    for path in flows:
-        path.unlink()
-    lab.set(flow={})
-    assert lab.repro() == ["flow"]
-    assert all(map(Path.exists, flows))
 
 
 def test_what_changes_during_a_run_is_not_mixed_into_it(lab):
@@ -165,13 +155,19 @@ def test_bad_files_are_named_after_the_rest_is_kept(lab):
 
 
 def test_flipping_every_test_label_changes_no_model_score_or_threshold(lab):
+    """Every model is trained again, from nothing, after the flip."""
+
     def results():
         row = next(r for r in json.loads((lab.root / "results/evaluation.json").read_text()) if r["method"] == "stack")
         scores = [r["score"] for r in rows(lab.root / "results/stacks/mine/stack/seed0/test.csv")]
-        return (lab.store(), scores, row["seeds"]["0"]["threshold"]), row["metrics"]["auc"]
+        weights = {path: path.read_bytes() for path in lab.root.glob("results/experts/*/*/*/weights.safetensors")}
+        assert len(weights) == 4
+        return (weights, scores, row["seeds"]["0"]["threshold"]), row["metrics"]["auc"]
 
     before, auc = results()
     flip = lambda match: ",live,,test" if match[1] == "attack" else ",attack,print,test"  # noqa: E731
     lab.manifest.write_text(re.sub(r",(\w+),\w*,test", flip, lab.manifest.read_text()))
-    lab.repro("evaluate")
+    for folder in ("results", ".facepad/store/v1/models", ".facepad/store/v1/outputs", ".dvc/cache"):
+        shutil.rmtree(lab.root / folder)
+    assert "train" in lab.repro("evaluate")
     assert results() == (before, pytest.approx(1 - auc))

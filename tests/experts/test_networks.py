@@ -2,15 +2,19 @@ import cv2
 import numpy as np
 import pytest
 import torch
-from facepad.experts.flow_3dcnn import Flow3dCnn
 
 from facepad.experts.cnn import BinaryCnn
+from facepad.experts.cnn_3d import Flow3dCnn, Rgb3dCnn
 from facepad.experts.gcn import Gcn
-from facepad.experts.networks.network import random_turns
-from facepad.experts.networks.resnet_3d import pool_space_then_time, turn_flow
+from facepad.experts.networks.resnet_3d import pool_space_then_time
 from facepad.experts.networks.st_gcn import GraphConv
+from facepad.experts.networks.turning import random_turns, turn_flow, turn_frames
+from facepad.experts.readers import LandmarkReader
 from facepad.faces.topology import edges, mirror
+from facepad.faces.tracking import extract
 from facepad.flow import liu
+from facepad.params.schema import Extract
+from facepad.simulation.scenes import puppet_of
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))]
 
@@ -74,9 +78,44 @@ def test_the_papers_networks_have_their_published_sizes():
     from torchvision.models.video import r3d_18
 
     reference = r3d_18()
-    assert count(Flow3dCnn().network().layers[3:]) == count(reference) - count(reference.stem) - count(reference.fc)
+    for method in (Flow3dCnn(), Rgb3dCnn()):
+        assert count(method.network().layers[3:]) == count(reference) - count(reference.stem) - count(reference.fc)
 
 
 def test_pooling_in_two_steps_is_the_3d_max_pool():
     x = torch.randn(2, 3, 7, 6, 9).contiguous(memory_format=torch.channels_last_3d)
     assert torch.equal(pool_space_then_time(x), torch.nn.functional.max_pool3d(x, 3, 2, 1))
+
+
+def test_a_flipped_sequence_is_the_mesh_of_the_flipped_video(tmp_path, portrait, write_video):
+    frames = np.array(puppet_of(portrait).perform(np.arange(8) / 8, np.random.default_rng(0)))
+    sequences = []
+    for name, video in (("plain", frames), ("flipped", frames[:, :, ::-1])):
+        extract(write_video(tmp_path / f"{name}.mkv", video), Extract(), tmp_path / name)
+        sequences.append(torch.tensor(LandmarkReader(8, 1).read((tmp_path / name,), -1, None)))
+    plain, truth = sequences
+    flipped = Gcn(widths=[4]).network().turn(plain[None], torch.tensor([[[-1.0, 0], [0, 1]]]))[0]
+    eyes = (truth[:, 33] - truth[:, 263]).norm(dim=1).mean()
+
+    def error(found):
+        return ((found - truth).norm(dim=2).mean() / eyes).item()
+
+    # The mesh is not quite symmetric itself, so the flip must also beat leaving the sequence as it is.
+    assert error(flipped) < 0.02 and error(flipped) < error(plain) / 2
+
+
+def test_turned_frames_are_numpys_quarter_turn():
+    clip = torch.randint(256, (1, 2, 8, 8, 3), dtype=torch.uint8)
+    turned = turn_frames(clip, torch.tensor([[[0.0, -1], [1, 0]]]))
+    np.testing.assert_allclose(turned, np.rot90(clip.numpy(), -1, (2, 3)), atol=1e-3)
+
+
+@pytest.mark.parametrize("width", [2, 4, 8])
+def test_a_narrow_strided_unit_has_the_gradient_of_double_precision(width):
+    """oneDNN, which only single precision uses, once wrote past its buffer here."""
+    torch.manual_seed(0)
+    network, batch = Gcn(widths=[width, 2 * width], dropout=0.0).network(), torch.randn(8, 6, 468, 2)
+    weight = network.units[1].residual[0].weight
+    single = torch.autograd.grad(network(batch).square().sum(), weight)[0]
+    double = torch.autograd.grad(network.double()(batch.double()).square().sum(), weight)[0]
+    torch.testing.assert_close(single.double(), double, atol=1e-3 * double.abs().max(), rtol=0)

@@ -46,8 +46,10 @@ def fitting(project: Project) -> Iterator[str]:
                     yield f"{run.name} {USES[split]} {names.get(video, video)}, which is in {place(video, 'no split')}"
         for expert in record.builds_on if "holdout" in record.learned else []:
             learned = records[f"{run.protocol}/{expert}/seed{run.seed}"][1].learned
-            for seen in sorted({*map(person, learned["train"])} & {*map(person, record.learned["holdout"])} - {None}):
-                yield f"{run.name} was fitted on the subject {str(seen).strip()}, whom its expert {expert} trained on"
+            for seen in sorted(
+                filter(None, {*map(person, learned["train"])} & {*map(person, record.learned["holdout"])})
+            ):
+                yield f"{run.name} was fitted on the subject {seen.strip()}, whom its expert {expert} trained on"
 
 
 def keys(project: Project) -> Iterator[str]:

@@ -15,6 +15,7 @@ from facepad.detector.preparing import prepare
 from facepad.errors import FacepadError
 from facepad.experts.expert import Expert
 from facepad.experts.inputs import Landmarks
+from facepad.faces.tracking import extract
 from facepad.methods import resolve
 from facepad.params.schema import Train
 from facepad.stacking.fitting import MODEL
@@ -60,7 +61,8 @@ class Detector:
         with TemporaryDirectory() as scratch:
             folder, inputs = Path(scratch), [each for expert in self._experts.values() for each in expert.reads]
             try:
-                prepare(Path(path), inputs, self._bundle, folder)
+                extract(Path(path), self._bundle.extract, folder / Landmarks().name)
+                prepare(Path(path), inputs, self._bundle.align, self._bundle.flow, folder)
             except FacepadError as error:
                 return Verdict(path, None, None, str(error))
             if obstacle := self._obstacle(folder):

@@ -1,0 +1,44 @@
+"""Signals to the whole process group, as a terminal or a cluster sends them."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from lab import on_path
+
+
+def interrupt(light, sent, once):
+    """Starts `dvc repro`, and sends the signal as soon as `once` holds."""
+    path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    environment = {k: v for k, v in os.environ.items() if k != "FACEPAD_STORE"} | path | on_path(light.code)
+    command = ["dvc", "repro", "evaluate"]
+    # A shell's background job would hand down an ignored SIGINT.
+    options = {"start_new_session": True, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with subprocess.Popen(command, cwd=light.root, env=environment, **options) as run:
+        while not once():
+            assert run.poll() is None, "it ended before the signal"
+            time.sleep(0.01)
+        os.killpg(run.pid, sent)
+    assert run.returncode != 0
+
+
+def test_after_every_signal_the_next_run_goes_on_to_an_unbroken_runs_files(light):
+    epochs = 40
+    light.set(methods={"gcn": {"epochs": epochs, "epoch_size": 16, "widths": [4], "frames": 4}})
+    interrupt(light, signal.SIGKILL, lambda: list(light.root.glob(".facepad/store/v1/tracks/*/*.npz")))
+    tracks = {path: time for path, time in light.store("tracks").items() if path.suffix == ".npz"}
+    log = light.root / ".facepad/jobs/train/0.log"
+
+    def said():
+        return log.read_text() if log.exists() else ""
+
+    for epoch, sent in ((3, signal.SIGTERM), (12, signal.SIGINT), (24, signal.SIGKILL)):
+        interrupt(light, sent, lambda epoch=epoch: f"epoch {epoch}/" in said())
+        assert not list(light.root.glob(".facepad/store/v1/models/*/*.npz"))
+    light.rebuild()
+    assert f"epoch {epochs}/" in said() and "epoch 23/" not in said()
+    assert tracks.items() <= light.store("tracks").items()
+    assert light.results() == light.from_nothing()

@@ -1,0 +1,156 @@
+"""After each change, `dvc repro` gives the files that a run from nothing gives, and makes only what it reaches.
+
+The changes add up, in order. There are 12 videos, two views, one flow, one set of features and three models.
+"""
+
+import os
+import shutil
+
+import pytest
+from lab import rows
+from ruamel.yaml import YAML
+
+from facepad.lineage.code import PACKAGE
+from facepad.params.schema import Filming
+from facepad.simulation.demo import film_variant
+
+ONE_VIDEO = {"tracks": 1, "views": 2, "flow": 1, "features": 1}
+ALL_VIDEOS = {kind: 12 * count for kind, count in ONE_VIDEO.items()}
+ALL_MODELS = {"models": 3, "outputs": 3}
+EXPERT_AND_STACK = {"models": 2, "outputs": 2}
+
+
+def edit(path, old, new):
+    assert old in (text := path.read_text("utf-8"))
+    path.write_text(text.replace(old, new), "utf-8")
+
+
+def setting(**sections):
+    return lambda light: light.set(**sections)
+
+
+def method(name, **changes):
+    def change(light):
+        methods = YAML().load(light.root / "params.yaml")["methods"]
+        light.set(methods=methods | {name: methods[name] | changes})
+
+    return change
+
+
+def in_manifest(old, new):
+    return lambda light: edit(light.manifest, old, new)
+
+
+def add_video(light):
+    (light.manifest.parent / "extra.mp4").write_bytes(
+        (light.manifest.parent / "test_replay.mp4").read_bytes() + bytes(8)
+    )
+    edit(light.manifest, "test_replay.mp4", "extra.mp4,3,attack,replay,test\ntest_replay.mp4")
+
+
+def rename_video(light):
+    (light.manifest.parent / "train_replay.mp4").rename(light.manifest.parent / "a.mp4")
+    edit(light.manifest, "train_replay.mp4", "a.mp4")
+
+
+def overwrite_with_an_older_date(light):
+    film_variant(0, {"office_webcam": {"replay": light.manifest.parent / "a.mp4"}}, Filming(seconds=0.5, seed=1))
+    os.utime(light.manifest.parent / "a.mp4", (1e9, 1e9))
+
+
+def upgrade_facepad(light):
+    """A new copy of the package, with a new comment in tracking and new code in flow."""
+    package = shutil.copytree(PACKAGE, light.code / "facepad")
+    (package / "template").mkdir(exist_ok=True)
+    shutil.copy(light.root / "dvc.yaml", package / "template")
+    edit(package / "faces/tracking.py", "THUMBNAIL = 16", "THUMBNAIL = 16  # pixels")
+    edit(package / "flow/clips.py", "small * scale", "small * scale + 1")
+
+
+def upgrade_a_library(light):
+    (info := light.code / "scikit_learn-99.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: scikit-learn\nVersion: 99\n")
+
+
+def damage_the_store(light):
+    """One track is gone, a view is cut short, and one byte of a flow and of a model is wrong."""
+    store, results = light.root / ".facepad/store/v1", light.root / "results"
+    track, view, flow = (store / rows(results / f"{table}.csv")[0]["entry"] for table in ("tracks", "views", "flows"))
+    track.unlink()
+    view.write_bytes(view.read_bytes()[:100])
+    for path in (flow, store / rows(results / "experts/runs.csv")[0]["model"]):
+        content, stat = bytearray(path.read_bytes()), path.stat()
+        content[100] ^= 1
+        path.write_bytes(content)
+        os.utime(path, ns=(stat.st_atime_ns, stat.st_mtime_ns))
+    light.set(movement={"normal": []})
+
+
+def move_project(light):
+    light.root = light.root.rename(light.root.with_name("moved project"))
+    shutil.rmtree(light.root / ".snakemake")
+
+
+CHANGES = {
+    "nothing yet": (lambda light: None, ALL_VIDEOS | ALL_MODELS),
+    "extract": (setting(extract={"min_detection": 0.49}), {"tracks": 12}),
+    "align": (setting(align={"smoothing": 0.3}), {"views": 24, "flow": 12, "features": 12} | ALL_MODELS),
+    "flow": (setting(flow={"n_sor": 5}), {"flow": 12} | EXPERT_AND_STACK),
+    "features": (method("sharpness", features={"kernel": 5}), {"features": 12} | EXPERT_AND_STACK),
+    "train": (setting(seeds=[1]), ALL_MODELS),
+    "stack": (method("stack", non_negative=True), {"models": 1, "outputs": 1}),
+    "evaluate and index": (setting(evaluate={"criterion": "min_hter"}, splits={"seed": 1}), {}),
+    # Its pixels are another's, so its flow and features are already there. A stack's key covers all its input.
+    "added video": (add_video, {"tracks": 1, "views": 2, "outputs": 3, "models": 1}),
+    "removed video": (in_manifest("extra.mp4,3,attack,replay,test\n", ""), {}),
+    "renamed video": (rename_video, {}),
+    "overwritten video": (overwrite_with_an_older_date, ONE_VIDEO | ALL_MODELS),
+    "label": (
+        in_manifest("holdout_replay.mp4,1,attack,replay", "holdout_replay.mp4,1,live,"),
+        {"models": 1, "outputs": 1},
+    ),
+    "a user's code": (
+        lambda light: edit(light.code / "my_pad.py", "log1p", "sqrt"),
+        {"features": 12} | EXPERT_AND_STACK,
+    ),
+    "facepad's code": (upgrade_facepad, {"flow": 12} | EXPERT_AND_STACK),
+    "a library": (upgrade_a_library, {"models": 1, "outputs": 1}),
+    "damaged store": (damage_the_store, {"tracks": 1, "views": 1, "flow": 1, "models": 1}),
+    "moved project without .snakemake": (move_project, {}),
+}
+
+
+@pytest.mark.parametrize("name", CHANGES)
+def test_a_change(light, name):
+    change, made = CHANGES[name]
+    change(light)
+    assert light.rebuild() == made
+    assert light.results() == light.from_nothing()
+
+
+def test_a_checkout_of_an_older_experiment_finds_its_work_or_rebuilds_what_is_lost(light):
+    older, results, flow = light.commit(), light.results(), rows(light.root / "results/flows.csv")[0]["entry"]
+    light.set(flow={"n_sor": 6})
+    light.rebuild()
+    light.commit()
+    difference = light.run("facepad", "lineage", "mine", "stack", "--against", older)
+    assert "first differ at: flow-8px" in difference and "flow.n_sor: 6 here, 5 there" in difference
+
+    (light.root / ".facepad/store/v1" / flow).unlink()
+    light.run("git", "checkout", "--quiet", older)
+    assert light.rebuild() == {"flow": 1}
+    assert light.results() == results
+
+
+def test_a_fresh_clone_with_dvc_pull_trains_nothing(light, tmp_path):
+    light.run("dvc", "remote", "add", "--default", "shelf", tmp_path)
+    light.commit()
+    light.run("dvc", "push")
+    clone = type(light)(light.root.with_name("clone"), light.shell)
+    light.run("git", "clone", "--quiet", ".", clone.root)
+    clone.run("dvc", "pull", "evaluate", "--with-deps")
+    assert clone.run("facepad", "lineage", "mine", "stack") == light.run("facepad", "lineage", "mine", "stack")
+    assert clone.rebuild() == ALL_VIDEOS | ALL_MODELS
+    assert clone.ran == ["extract", "align", "flow", "features"]
+    assert clone.results() == light.results()
+    assert all(path.read_bytes() == (light.root / path.relative_to(clone.root)).read_bytes() for path in clone.store())
