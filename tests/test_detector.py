@@ -38,7 +38,7 @@ def test_predict_needs_no_project_or_download_and_one_bad_file_stops_nothing(lab
     (tmp_path / "broken.mp4").write_text("not a video")
     videos = lab.manifest.parent
     files = ["broken.mp4", videos / "wall.mp4", videos.parent / "faces/3.png", next(videos.glob("3/*.mp4"))]
-    program = "import sys; sys.modules.update(dvc=None, mlflow=None, snakemake=None); from facepad.cli.main import main; main()"
+    program = "import sys, facepad.cli.main as m; sys.modules.update(dvc=None, mlflow=None, snakemake=None); m.main()"
     command = [sys.executable, "-c", program, "predict", exports / "stack", *files, "--json"]
     said = shell(*command, cwd=tmp_path, fails=True, FACEPAD_WEIGHTS=str(tmp_path / "weights"))
     broken, wall, still, video = json.loads(said.partition("\n")[0])

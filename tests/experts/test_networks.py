@@ -88,7 +88,10 @@ def test_pooling_in_two_steps_is_the_3d_max_pool():
 
 
 def test_a_flipped_sequence_is_the_mesh_of_the_flipped_video(tmp_path, portrait, write_video):
-    frames = np.array(puppet_of(portrait).perform(np.arange(8) / 8, np.random.default_rng(0)))
+    """The head turns aside, since a frontal face is its own flip."""
+    puppet = puppet_of(portrait)
+    yaw = np.outer(puppet.rest[:, 2].max() - puppet.rest[:, 2], [0.35, 0, 0])
+    frames = np.array([puppet.render(puppet.rest + amount * yaw) for amount in np.linspace(0.5, 1, 8)])
     sequences = []
     for name, video in (("plain", frames), ("flipped", frames[:, :, ::-1])):
         extract(write_video(tmp_path / f"{name}.mkv", video), Extract(), tmp_path / name)
@@ -100,7 +103,6 @@ def test_a_flipped_sequence_is_the_mesh_of_the_flipped_video(tmp_path, portrait,
     def error(found):
         return ((found - truth).norm(dim=2).mean() / eyes).item()
 
-    # The mesh is not quite symmetric itself, so the flip must also beat leaving the sequence as it is.
     assert error(flipped) < 0.02 and error(flipped) < error(plain) / 2
 
 

@@ -44,7 +44,8 @@ class Restless(Expert):
 
         def score(videos):
             rows, energies = np.arange(len(videos)), np.array(list(map(energy, videos.values())))
-            return Outputs.averaging(list(videos), rows, 0 * rows - 1, np.tanh(energies / json.loads(model["model.json"])))
+            scores = np.tanh(energies / json.loads(model["model.json"]))
+            return Outputs.averaging(list(videos), rows, 0 * rows - 1, scores)
 
         return score
 """

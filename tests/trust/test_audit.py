@@ -76,7 +76,8 @@ def test_the_audit_passes_and_then_fails_with_the_cause(lab):
 def changed(path, change):
     """With the file's date kept, as a careful hand would."""
     content, stat = path.read_bytes(), path.stat()
-    assert (new := change(content)) != content
+    new = change(content)
+    assert new != content
     path.write_bytes(new)
     os.utime(path, ns=(stat.st_atime_ns, stat.st_mtime_ns))
     try:

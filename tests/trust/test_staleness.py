@@ -21,7 +21,8 @@ EXPERT_AND_STACK = {"models": 2, "outputs": 2}
 
 
 def edit(path, old, new):
-    assert old in (text := path.read_text("utf-8"))
+    text = path.read_text("utf-8")
+    assert old in text
     path.write_text(text.replace(old, new), "utf-8")
 
 

@@ -125,7 +125,7 @@ def balanced_loss(probabilities: Tensor, videos: Tensor, targets: Tensor) -> flo
 def train_network(method: "DeepExpert", lesson: Lesson) -> Model:
     """The chosen weights and the record of the training. It goes on from the lesson's checkpoint, if there is one."""
     logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)
-    warnings.filterwarnings("ignore", message=".*(does not have many workers|LeafSpec|in eval mode)")
+    warnings.filterwarnings("ignore", message=".*(does not have many workers|LeafSpec|in eval mode|`srun`)")
     train, device = lesson.train, choose_device(lesson.params)
     torch.manual_seed(lesson.seed)
     network, reader = method.network(lesson).to(device), method.reader()

@@ -71,7 +71,7 @@ class SingleSideLoss(Objective):
 
     def __init__(self, method: "Ssdg", domains: int) -> None:
         super().__init__()
-        self.method = method
+        self.method = method.towards(None)
         layers = [_linear(FEATURES, FEATURES, 0.01), nn.ReLU(), nn.Dropout(0.5), _linear(FEATURES, domains, 0.3)]
         self.discriminator = nn.Sequential(*layers) if domains > 1 else None
 
