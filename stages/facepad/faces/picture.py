@@ -1,4 +1,4 @@
-"""A picture of what the pipeline sees in one video."""
+"""A picture of what the pipeline sees in one video: a frame with its dense landmarks, a crop, and the flow."""
 
 from dataclasses import replace
 from itertools import islice
@@ -6,31 +6,88 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image as Pillow
+from numpy.typing import NDArray
 
 from facepad.faces.alignment import outline
 from facepad.faces.tracks import Track
 from facepad.faces.views import windows
+from facepad.flow import liu
 from facepad.frames.decoding import decode
-from facepad.frames.warping import cut
-from facepad.params.schema import Align, View
-from facepad.store.files import atomically
+from facepad.frames.sampling import NOMINAL_FPS
+from facepad.frames.warping import Image, Window, cut
+from facepad.params.schema import Align, Flow, View
 
 PANEL = 256
+MESH, CROP, FLOW = (0, 255, 0), (255, 200, 0), (0, 200, 255)
+CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+FAINTEST_FLOW = 0.5
+"""In pixels. Slower flow is not stretched to full colour, so a still face does not look like a moving one."""
 
 
-def draw(video: Path, track: Track, views: list[View], out: Path) -> None:
-    """The middle frame of those with a face, with its landmarks, and beside it each view."""
-    index = int(track.frames[len(track.frames) // 2]) if len(track.frames) else 0
-    image = next(islice(decode(video), index, None)).image()
-    zoom = PANEL * len(views) / len(image)
-    size = (max(round(image.shape[1] * zoom), 1), PANEL * len(views))
-    panels = [cv2.resize(image, size, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC)]
-    if len(track.frames):
-        for x, y in np.rint((track.landmarks[index] * zoom - 0.5) * 16).astype(int).tolist():
-            cv2.circle(panels[0], (x, y), 10, (0, 255, 0), -1, cv2.LINE_AA, shift=4)
-        outlines = replace(track, landmarks=outline(track.landmarks))
-        runs = [run for view in views for run in windows(outlines, view, Align(), every_frame=True)]
-        panels.append(np.vstack([cut(image, run[index], PANEL) for run in runs if index in run]))
-    with atomically(out) as partial:
-        Pillow.fromarray(np.hstack(panels)).save(partial, "PNG")
+def draw(video: Path, track: Track, crop: View, flow: View, align: Align, solver: Flow) -> Image:
+    """The middle of the face's longest run. Without a face, the first frame alone."""
+    if not len(track.frames):
+        return _labelled(_fitted(next(decode(video)).image()), "no face", CROP)
+    run = max(track.runs(), key=len)
+    first = int(run[(len(run) - 1) // 2])
+    interval, later = flow.stride / NOMINAL_FPS, run[run > first]
+    second = int(later[np.abs(track.times[later] - track.times[first] - interval).argmin()]) if len(later) else first
+    frames = enumerate(islice(decode(video), second + 1))
+    images = {index: frame.image() for index, frame in frames if index in (first, second)}
+
+    outlines = replace(track, landmarks=outline(track.landmarks))
+    crops, flows = (
+        next(each for each in windows(outlines, view, align, every_frame=True) if first in each)
+        for view in (crop, flow)
+    )
+    if second == first:
+        motion = _labelled(np.full((PANEL, PANEL, 3), 255, np.uint8), "no flow: one frame", FLOW)
+    else:
+        before, after = (cut(images[index], flows[index], flow.size) for index in (first, second))
+        vectors = liu(before, after, **solver.model_dump()) * interval / (track.times[second] - track.times[first])
+        motion = _coloured(vectors)
+    face = _labelled(_enlarged(cut(images[first], crops[first], crop.size)), f"crop, {crop.size} px", CROP)
+    whole = _marked(images[first], track.landmarks[first], {CROP: crops[first], FLOW: flows[first]})
+    return np.hstack([_labelled(whole, f"frame {first}", MESH), np.vstack([face, motion])])
+
+
+def _resized(image: Image, width: int, height: int) -> Image:
+    method = cv2.INTER_AREA if height < len(image) else cv2.INTER_CUBIC
+    return np.asarray(cv2.resize(image, (width, height), interpolation=method))
+
+
+def _fitted(frame: Image) -> Image:
+    return _resized(frame, max(round(frame.shape[1] * 2 * PANEL / len(frame)), 1), 2 * PANEL)
+
+
+def _enlarged(square: Image) -> Image:
+    return _resized(square, PANEL, PANEL)
+
+
+def _marked(frame: Image, landmarks: NDArray[np.float32], squares: dict[tuple[int, int, int], Window]) -> Image:
+    def placed(points: NDArray[np.floating]) -> NDArray[np.int32]:
+        return np.rint((points * len(image) / len(frame) - 0.5) * 16).astype(np.int32)
+
+    image = _fitted(frame)
+    for colour, window in squares.items():
+        cv2.polylines(image, [placed(window.to_frame(CORNERS))], True, colour, 1, cv2.LINE_AA, shift=4)
+    for x, y in placed(landmarks).tolist():
+        cv2.circle(image, (x, y), 10, MESH, -1, cv2.LINE_AA, shift=4)
+    return image
+
+
+def _coloured(vectors: NDArray[np.float32]) -> Image:
+    """Hue is direction, red being rightwards, and white is no motion."""
+    lengths = np.hypot(vectors[..., 0], vectors[..., 1])
+    full = max(float(np.percentile(lengths, 99)), FAINTEST_FLOW)
+    hues = np.degrees(np.arctan2(vectors[..., 1], vectors[..., 0])) % 360
+    hsv = np.dstack([hues, (lengths / full).clip(max=1), np.ones_like(hues)]).astype(np.float32)
+    image = np.rint(255 * cv2.cvtColor(hsv, cv2.COLOR_HSV2RGB)).astype(np.uint8)
+    return _labelled(_enlarged(image), f"flow, full colour {full:.1f} px", FLOW)
+
+
+def _labelled(image: Image, text: str, colour: tuple[int, int, int]) -> Image:
+    font = cv2.FONT_HERSHEY_SIMPLEX
+    image[:20, : cv2.getTextSize(text, font, 0.45, 1)[0][0] + 10] //= 4
+    cv2.putText(image, text, (5, 14), font, 0.45, colour, 1, cv2.LINE_AA)
+    return image

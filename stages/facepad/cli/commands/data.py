@@ -61,17 +61,17 @@ def inspect(
     landmarks: Annotated[
         Path | None, Option(metavar="OUT.npy", help="Save (frames, 468, 2) pixels, NaN without a face.")
     ] = None,
-    picture: Annotated[Path | None, Option(metavar="OUT.png", help="Draw a frame's landmarks and views.")] = None,
+    picture: Annotated[Path | None, Option(metavar="OUT.png", help="Draw landmarks, crop and flow.")] = None,
     detector: Literal["blazeface", "mtcnn", "viola_jones"] = "blazeface",
 ) -> None:
     """Show what the pipeline sees in one file."""
     import numpy as np
+    from PIL import Image
 
     from facepad.experts.cnn import BinaryCnn
     from facepad.experts.cnn_3d import Flow3dCnn
-    from facepad.faces.picture import draw
     from facepad.faces.tracking import track_face
-    from facepad.params.schema import Extract
+    from facepad.params.schema import Align, Extract, Flow
     from facepad.store.files import atomically
 
     if any(out and out.resolve() == file.resolve() for out in (landmarks, picture)):
@@ -84,7 +84,10 @@ def inspect(
         with atomically(landmarks) as partial, partial.open("wb") as saved:
             np.save(saved, track.landmarks / np.array(track.stretch, np.float32))
     if picture:
-        draw(file, track, [BinaryCnn().view, Flow3dCnn().view], picture)
+        from facepad.faces.picture import draw
+
+        with atomically(picture) as partial:
+            Image.fromarray(draw(file, track, BinaryCnn().view, Flow3dCnn().view, Align(), Flow())).save(partial, "PNG")
     width, height = round(track.width / track.stretch[0]), round(track.height / track.stretch[1])
     facts = {"frames": len(track.times), "width": width, "height": height, "frames_with_face": len(track.frames)}
     print(json.dumps(facts) if as_json else "\n".join(f"{name:17}{value}" for name, value in facts.items()))
