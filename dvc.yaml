@@ -59,12 +59,25 @@ stages:
     cmd: snakemake report ${profile}
     deps:
       - results/settings/report.json
+      # Each row's lineage quotes these.
+      - results/settings/simulate.json
+      - results/settings/index.json
+      - results/settings/extract.json
+      - results/settings/align.json
+      - results/settings/flow.json
+      - results/settings/features.json
+      - results/settings/evaluate.json
+      - results/views.csv
+      - results/flows.csv
+      - results/features.csv
       - results/evaluation.json
       - results/index
       - results/tracks.csv
       - results/experts
       - results/stacks
     outs:
+      - reports/report.html: {cache: false}
+      - reports/leaderboard.tex: {cache: false}
       - reports/leaderboard.csv: {cache: false}
       - reports/leaderboard.md: {cache: false}
       - reports/attacks.csv: {cache: false}
@@ -81,6 +94,8 @@ stages:
       - results/experts
       - results/stacks
       - reports/leaderboard.md
+      - reports/leaderboard.tex
+      - reports/report.html
 
 metrics: [reports/metrics]
 

@@ -13,6 +13,8 @@ rule evaluate:
 
 rule report:
     output:
+        "reports/report.html",
+        "reports/leaderboard.tex",
         "reports/leaderboard.csv",
         "reports/leaderboard.md",
         "reports/attacks.csv",

@@ -1,1 +1,1 @@
-"""The leaderboard, the plots and MLflow."""
+"""The leaderboard, the report's page, the gallery and MLflow."""

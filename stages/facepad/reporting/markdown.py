@@ -4,18 +4,13 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from facepad.evaluation.rows import FIXED_APCER, RATES, Row, by_protocol
+from facepad.evaluation.rows import RATES, Row, by_protocol
 from facepad.params.types import MOVEMENT_SUFFIX
+from facepad.reporting import wording
+from facepad.reporting.wording import DETAILS
 from facepad.store.files import write_text
 
-HEADINGS = ("Method", "HTER", "ACER", "APCER", "BPCER", "Test EER", "AUC", "Dev EER", "No face", "Note")
-DETAILS = {rate: f"BPCER at APCER {apcer:.0%}" for rate, apcer in FIXED_APCER.items()}
-DETAILS |= {"frame_hter": "Frame HTER", "frame_auc": "Frame AUC"}
-
-DEMO_WARNING = (
-    "**These videos are simulated from two faces.** Their subjects are reshaped variants of two portraits, so the "
-    "same two people are in every split. The table shows that the pipeline works, not how accurate a method is."
-)
+HEADINGS = ("Method", *wording.HEADINGS.values(), "No face", "Note")
 LEGEND = (
     "Figures are percentages. Error rates are on test at a threshold from dev; test EER and AUC use no such "
     "threshold. Brackets hold 95% intervals over test subjects. A test video with no usable face counts as rejected, "
@@ -26,11 +21,11 @@ LEGEND = (
 
 def write_markdown(path: Path, rows: list[Row]) -> None:
     blocks = ["# Leaderboard"]
-    if any("two faces" in row.data for row in rows):
-        blocks.append(DEMO_WARNING)
-    blocks.append(LEGEND)
+    if wording.is_demo(rows):
+        blocks.append("**{}** {}".format(*wording.DEMO_WARNING))
+    blocks += [LEGEND, "[`report.html`](report.html) adds curves, published figures and each row's lineage."]
     for protocol, group in by_protocol(rows).items():
-        ranked = sorted((r for r in group if r.metrics), key=lambda row: (row.metrics["hter"], -row.metrics["auc"]))
+        ranked = wording.ranked(group)
         blocks += [f"## `{protocol}`", _description((ranked or group)[0]), _main_table(ranked, group)]
         blocks += [_detail_table(ranked)] if ranked else []
     departures = {row.method: row.departures for row in rows}
@@ -50,11 +45,7 @@ def _description(row: Row) -> str:
         movement = row.protocol.endswith(MOVEMENT_SUFFIX)
         positive, negative = ("of normal movement", "of abnormal") if movement else ("bona fide", "attacks")
         sentences.append(f"Test has {row.counts['bona_fide']} {positive} and {row.counts['attacks']} {negative}.")
-    if row.folds:
-        sentences.append(f"Means of {row.folds} folds, ± their standard deviation; counts are sums.")
-    elif len(row.seeds) > 1:
-        sentences.append(f"Means of {len(row.seeds)} seeds, ± their standard deviation.")
-    return " ".join(sentences)
+    return " ".join([*sentences, wording.averaging(row)]).rstrip()
 
 
 def _main_table(ranked: list[Row], rows: list[Row]) -> str:
@@ -63,11 +54,10 @@ def _main_table(ranked: list[Row], rows: list[Row]) -> str:
         (f"`{row.method}`", *(_figure(row, r) for r in RATES), str(row.counts["failures_to_acquire"]), _text(row.note))
         for row in ranked
     ]
-    reasons: dict[str, list[str]] = {}
-    for row in rows:
-        if not row.metrics:
-            reasons.setdefault(row.note, []).append(f"`{row.method}`")
-    lines += [(", ".join(names), *["n/a"] * len(RATES), "", _text(note)) for note, names in reasons.items()]
+    lines += [
+        (", ".join(f"`{name}`" for name in names), *["n/a"] * len(RATES), "", _text(note))
+        for note, names in wording.inapplicable(rows).items()
+    ]
     return _table(HEADINGS, lines)
 
 
@@ -76,7 +66,7 @@ def _detail_table(ranked: list[Row]) -> str:
     lines = [
         (
             f"`{row.method}`",
-            *(f"{100 * row.apcer_by_attack[attack]:.1f}" for attack in attacks),
+            *(wording.percent(row.apcer_by_attack[attack]) for attack in attacks),
             *(_figure(row, rate) for rate in DETAILS),
             f"{row.versus[best]['p_holm']:.2g}" if best in row.versus else "",
         )
@@ -91,15 +81,8 @@ def _table(headings: Sequence[str], lines: Sequence[Sequence[str]]) -> str:
 
 
 def _figure(row: Row, rate: str) -> str:
-    percent = {
-        name.removeprefix(rate): f"{100 * value:.1f}" for name, value in row.metrics.items() if name.startswith(rate)
-    }
-    text = percent.get("", "")
-    if "_std" in percent:
-        text += f" ± {percent['_std']}"
-    if "_low" in percent:
-        text += f" [{percent['_low']}, {percent['_high']}]"
-    return text
+    value, spread, low, high = wording.figure(row, rate)
+    return value + (spread and f" ± {spread}") + (low and f" [{low}, {high}]")
 
 
 def _text(text: str) -> str:

@@ -9,6 +9,8 @@ from facepad.evaluation.scores import Scores
 from facepad.store.files import atomically
 from facepad.store.tables import write_rows
 
+DASHES = ("-", "--", "-.")
+
 
 def write_roc_table(path: Path, scores: Scores) -> None:
     points = zip(*(rates.round(6).tolist() for rates in roc(scores)), strict=True)
@@ -16,14 +18,18 @@ def write_roc_table(path: Path, scores: Scores) -> None:
 
 
 def draw_roc(path: Path, title: str, methods: dict[str, Scores]) -> None:
-    figure = Figure(figsize=(5.5, 5.5), layout="constrained")
+    figure = Figure(figsize=(8, 5.5), layout="constrained")
     axes = figure.subplots()
     axes.plot([0, 100], [0, 100], ":", color="0.7")
-    for method, scores in methods.items():
+    lines, labels = [], []
+    for number, (method, scores) in enumerate(methods.items()):
         attacks, bona_fide = roc(scores)
-        axes.plot(100 * attacks, 100 * bona_fide, alpha=0.8, label=f"{method} (AUC {100 * auc(scores):.1f})")
-    axes.set(title=title, xlabel="Attacks accepted (%)", ylabel="Bona fide accepted (%)", aspect="equal")
+        lines += axes.plot(100 * attacks, 100 * bona_fide, DASHES[number // 10 % len(DASHES)], alpha=0.8)
+        labels.append(f"{method} (AUC {100 * auc(scores):.1f})")
+    axes.set(xlabel="Attacks accepted (%)", ylabel="Bona fide accepted (%)", aspect="equal")
+    axes.set_title(title, parse_math=False)
     axes.grid(alpha=0.3)
-    axes.legend(loc="lower right")
+    for text in figure.legend(lines, labels, loc="outside right center", fontsize="small", frameon=False).get_texts():
+        text.set_parse_math(False)
     with atomically(path) as partial:
         figure.savefig(partial, format="png", dpi=100, metadata={"Software": None})

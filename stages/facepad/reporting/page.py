@@ -1,0 +1,69 @@
+"""The report: one HTML page that needs no other file, and no script to be read."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from facepad.lineage.steps import Step
+from facepad.params.schema import Params
+from facepad.reporting import wording
+from facepad.reporting.boards import Board
+from facepad.reporting.charts import COLOURS, DASHES, Chart
+from facepad.reporting.groups import Errors
+from facepad.reporting.provenance import provenance
+from facepad.reporting.templating import write_html
+from facepad.reporting.weights import Weight
+
+CURVES_SHOWN = 10
+OPEN_UP_TO = 4
+"""With more protocols than this, the page starts with their figures folded away."""
+CRITERIA = {
+    "eer": "at its equal error rate",
+    "min_hter": "at its lowest HTER",
+    "apcer": "where its worst attack type's APCER is {:.2%}",
+    "pooled_apcer": "where {:.2%} of its attacks are accepted",
+}
+
+
+@dataclass
+class Evidence:
+    """What lies behind one board. A mean over folds has none of its own."""
+
+    fold_of: str = ""
+    curves: list[Chart] = field(default_factory=list)
+    histograms: list[Chart] = field(default_factory=list)
+    training: list[Chart] = field(default_factory=list)
+    embedding: list[Chart] = field(default_factory=list)
+    attacks: dict[str, int] = field(default_factory=dict)
+    domains: dict[str, int] = field(default_factory=dict)
+    """How many test videos each has."""
+    errors: dict[str, dict[str, Errors]] = field(default_factory=dict)
+    """By method, then domain."""
+    weights: dict[str, list[Weight]] = field(default_factory=dict)
+    faceless: list[str] = field(default_factory=list)
+
+
+def styles_of(methods: list[str]) -> dict[str, str]:
+    """A method has one colour and dash throughout the page."""
+    return {name: f"c{n % COLOURS} d{n // COLOURS % DASHES}" for n, name in enumerate(methods)}
+
+
+def write_page(
+    path: Path, params: Params, boards: list[Board], evidence: dict[str, Evidence], chains: dict[tuple[str, str], Step]
+) -> None:
+    rows = [row for board in boards for row in board.rows]
+    departures = {row.method: row.departures for row in rows}
+    write_html(
+        path,
+        "report.html",
+        params=params,
+        boards=boards,
+        evidence=evidence,
+        lineage=provenance(chains),
+        departures=departures,
+        styles=styles_of(list(departures)),
+        demo=wording.is_demo(rows),
+        criterion=CRITERIA[params.evaluate.criterion].format(params.evaluate.apcer),
+        unfolded=sum(not each.fold_of for each in evidence.values()) <= OPEN_UP_TO,
+        curves_shown=CURVES_SHOWN,
+        wording=wording,
+    )

@@ -1,0 +1,146 @@
+import csv
+import json
+import re
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from facepad.evaluation.rows import load_rows
+from facepad.pipeline import report
+from facepad.reporting import templating
+
+SECTION = "#protocol-_mine"
+
+
+@pytest.fixture
+def page(invented, visit):
+    return visit(invented.reports / "report.html")
+
+
+def table(page, selector):
+    """Each cell's first piece of text."""
+    script = "t => [...t.tBodies[0].rows].map(r => [...r.cells].map(c => c.firstChild?.textContent.trim() ?? ''))"
+    return page.locator(selector).first.evaluate(script)
+
+
+def saved(path):
+    with path.open(encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def test_the_table_has_the_leaderboards_figures_best_first(invented, page):
+    rows = [row for row in saved(invented.reports / "leaderboard.csv") if row["protocol"] == "_mine" and row["hter"]]
+    rates = ("hter", "acer", "apcer", "bpcer", "eer", "auc", "dev_eer")
+    expected = [
+        [row["method"], *(f"{100 * float(row[rate]):.1f}" for rate in rates), "1"]
+        for row in sorted(rows, key=lambda row: float(row["hter"]))
+    ]
+    assert [line[:2] + line[3:10] for line in table(page, f"{SECTION} .board")] == expected
+    assert "n/a masks: train has no attack of its family (mask)" in page.inner_text(SECTION)
+
+
+def test_a_heading_sorts_by_number_both_ways_and_blanks_come_last(page):
+    def after_clicking(heading, column):
+        page.locator(f"{SECTION} .board").get_by_role("button", name=heading, exact=True).click()
+        return [line[column] for line in table(page, f"{SECTION} .board")]
+
+    page.eval_on_selector_all(
+        f"{SECTION} .board tbody tr", "rows => rows.forEach((r, n) => r.cells[4].textContent = ['9.5', '', '10.0'][n])"
+    )
+    assert after_clicking("APCER", 4) == ["9.5", "10.0", ""]
+    assert after_clicking("APCER", 4) == ["10.0", "9.5", ""]
+    assert after_clicking("Method", 0) == ["gcn", "other", "stack"]
+
+
+def test_users_names_stay_text(page):
+    text = page.text_content(SECTION)
+    for name in ("<script>alert(1)</script>", "=1+1", "a|b", "$(x)", 'it\'s "so" & {{7*7}} 100%', "<b>$(x) 'a|b\" "):
+        assert name in text
+    assert page.locator("script").count() == 1
+    assert "<script>alert(1)</script>" in page.locator(f"{SECTION} svg title").all_text_contents()
+
+
+def test_errors_by_domain_are_those_of_the_score_files(invented, page):
+    row = next(r for r in load_rows(invented.results / "evaluation.json") if (r.protocol, r.method) == ("_mine", "gcn"))
+    domains = {f"_mine/{video['path']}": video["domain"] for video in saved(invented.results / "index/videos.csv")}
+    wrong = {}
+    for seed, metrics in row.seeds.items():
+        for video in saved(invented.results / f"experts/_mine/gcn/seed{seed}/test.csv"):
+            accepted = bool(video["score"]) and float(video["score"]) >= metrics["threshold"]
+            group = domains[video["test_label"]].lstrip("'"), video["is_bonafide"]
+            wrong.setdefault(group, []).append(str(accepted) != video["is_bonafide"])
+    expected = [f"{100 * sum(each) / len(each):.1f}" for _, each in sorted(wrong.items())]
+    assert ["gcn", *expected] in table(page, f"{SECTION} table:has(.group)")
+
+
+def test_a_stacks_weight_is_how_its_score_follows_the_expert(invented, page):
+    def scores(folder):
+        return [float(row["score"]) for row in saved(invented.results / folder / "seed3/dev.csv")]
+
+    experts = np.column_stack([scores("experts/_mine/gcn"), scores("experts/_mine/other")])
+    slopes = np.linalg.lstsq(np.c_[experts, np.ones(len(experts))], scores("stacks/_mine/stack"))[0]
+    shown = table(page, f"{SECTION} table:has(.weight)")
+    assert [line[:2] for line in shown] == [["gcn", f"{slopes[0]:.2f}"], ["other", f"{slopes[1]:.2f}"]]
+
+
+def test_every_chart_is_drawn_and_a_curve_can_be_hidden(page):
+    titles = page.eval_on_selector_all(f"{SECTION} svg", "all => all.map(svg => svg.ariaLabel)")
+    assert sorted(titles) == sorted(["DET", "ROC", "stack", *["gcn", "other"] * 2, "gcn by class", "gcn by domain"])
+    page.locator(f"{SECTION} summary", has_text="DET").evaluate("summary => summary.parentNode.open = true")
+    page.locator(f"{SECTION} label", has_text="other").uncheck()
+    assert page.locator(f"{SECTION} path.off").all_text_contents() == ["other"] * 4
+
+
+def test_folds_lie_inside_their_protocol(page):
+    assert page.locator("#protocol-unseen > .fold").count() == 4
+    assert "Means of 4 folds" in page.inner_text("#protocol-unseen")
+
+
+def test_a_rows_link_shows_its_own_lineage_alone(invented, page):
+    page.locator(f"{SECTION} .board tr", has=page.locator("th", has_text=re.compile("^other"))).get_by_text(
+        "lineage"
+    ).click()
+    shown = page.inner_text("#about-lineage .steps")
+    record = json.loads((invented.results / "experts/_mine/other/seed1/record.json").read_text())
+    assert record["files"]["outputs.npz"][:12] in shown
+    assert record["recipe"]["made_by"]["code"][:12] in shown
+    assert "videos: 300" in shown
+    assert "/gcn/" not in shown
+    assert page.evaluate("[...document.links].filter(a => !document.getElementById(a.hash.slice(1))).length") == 0
+
+
+def test_it_fits_a_phone_and_needs_no_script(invented, visit):
+    page = visit(invented.reports / "report.html", viewport={"width": 360, "height": 700})
+    page.eval_on_selector_all("details", "all => all.forEach(each => each.open = true)")
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    plain = visit(invented.reports / "report.html", java_script_enabled=False)
+    assert plain.locator(f"{SECTION} .board tbody tr").count() == 3
+
+
+def test_a_moved_project_gives_the_same_bytes(invented, tmp_path, shell):
+    shutil.copytree(invented.results, tmp_path / "results")
+    code = "from facepad.pipeline import project, report; report.finish(project.Project())"
+    shell(sys.executable, "-c", code, cwd=tmp_path, PYTHONHASHSEED="7", OMP_NUM_THREADS="3")
+    for name in ("report.html", "leaderboard.tex"):
+        assert (tmp_path / "reports" / name).read_bytes() == (invented.reports / name).read_bytes()
+
+
+def test_an_edit_to_a_template_changes_the_stages_settings(invented, tmp_path, monkeypatch):
+    before = report.settings(invented)
+    monkeypatch.setattr(templating, "TEMPLATES", shutil.copytree(templating.TEMPLATES, tmp_path / "templates"))
+    assert report.settings(invented) == before
+    (tmp_path / "templates/style.css").write_text("p { color: red; }")
+    assert report.settings(invented) != before
+
+
+def test_the_latex_compiles_with_users_names(invented, tmp_path):
+    if not shutil.which("pdflatex"):
+        pytest.skip("pdflatex is not on PATH")
+    tables = (invented.reports / "leaderboard.tex").read_text(encoding="utf-8")
+    assert r"\textless{}script\textgreater{}" in tables
+    (tmp_path / "paper.tex").write_text(rf"\documentclass{{article}}\begin{{document}}{tables}\end{{document}}")
+    said = subprocess.run(["pdflatex", "-halt-on-error", "paper.tex"], cwd=tmp_path, capture_output=True, input=b"")
+    assert said.returncode == 0, said.stdout[-1500:]
