@@ -38,9 +38,9 @@ def moments(crop: Image) -> Vector:
 
 def diversity(crop: Image) -> Vector:
     """The shares of the commonest colours, and how many colours cover nearly all pixels."""
-    colours = np.ravel_multi_index(tuple((crop // BIN).reshape(-1, 3).T), (256 // BIN,) * 3)
+    colours = (crop // BIN).reshape(-1, 3) @ (256 // BIN) ** np.arange(3)
     counts = np.sort(np.unique(colours, return_counts=True)[1])[::-1]
-    needed = np.searchsorted(counts.cumsum(), MOST_PIXELS * len(colours)) + 1
+    needed = float(np.searchsorted(counts.cumsum(), MOST_PIXELS * len(colours)) + 1)
     return np.append(np.pad(counts, (0, COMMONEST))[:COMMONEST] / len(colours), needed)
 
 

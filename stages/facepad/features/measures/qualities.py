@@ -47,7 +47,7 @@ def describe(grey: NDArray[np.uint8]) -> Vector:
         "normalised absolute error": _ratio(sizes.mean(), image.mean()),
         "mean of the largest differences": np.partition(sizes, -LARGEST)[-LARGEST:].mean(),
         "Laplacian error": _ratio(_power(cv2.Laplacian(error, -1)), _power(cv2.Laplacian(image, -1))),
-        "normalised cross-correlation": _ratio(np.mean(image * blurred), power),
+        "normalised cross-correlation": _ratio(float(np.mean(image * blurred)), power),
         "mean angle similarity": 1 - angles.mean(),
         "mean angle-magnitude similarity": 1 - np.mean((1 - angles) * (1 - np.abs(sharp - soft) / 255)),
         "edge difference": np.mean(are_edges(sharp) != are_edges(soft)),

@@ -23,8 +23,8 @@ def filters(side: int, scales: int, directions: int) -> NDArray[np.float32]:
     """(scales × directions, side, side // 2 + 1) over `rfft2`'s frequencies, the finest scale first."""
     across, down = np.meshgrid(fft.rfftfreq(side), fft.fftfreq(side))
     across[0, 0] = 1e-9  # DC then lies far below every scale.
-    flat = across >= np.abs(down)
-    slopes = np.where(flat, down, across) / np.where(flat, across, down)
+    flat: NDArray[np.bool_] = across >= np.abs(down)
+    slopes = np.divide(np.where(flat, down, across), np.where(flat, across, down))
     # The shear runs from -1 to 1 in the horizontal cone and on to 3 in the vertical one, and then repeats.
     shears = np.where(flat, slopes, 2 - slopes) * directions / 4
     octaves = (-np.log2(np.maximum(across, np.abs(down))) - 1.5).clip(min=0)
