@@ -1,43 +1,45 @@
 """Training speed, data loading included, beside the same network in a plain fp32 PyTorch loop.
 
-python benchmarks/training.py CLIP [--recipe quick] [--steps N]
+python benchmarks/training.py CLIP [METHOD...] [--recipe quick] [--steps N] [--no-baseline]
 """
 
 import argparse
-import contextlib
-import io
+import resource
 import tempfile
 import time
+from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from facepad.experts.expert import Expert, Labelled
+from facepad.detector.preparing import prepare
+from facepad.experts.checkpoints import StoreIO
+from facepad.experts.deep import DeepExpert
+from facepad.experts.expert import Labelled, Lesson
 from facepad.experts.hardware import choose_device, choose_precision
-from facepad.experts.loading import BalancedDraws, Examples, batches
+from facepad.experts.loading import BalancedDraws, Examples, batches, on_device
+from facepad.experts.networks.network import Step
 from facepad.experts.networks.st_gcn import GraphConv
-from facepad.experts.training import fit
+from facepad.experts.training import Learner
 from facepad.faces.tracking import extract
-from facepad.faces.views import cut_views
-from facepad.flow.clips import compute_flow
-from facepad.methods import METHODS
-from facepad.params.schema import Align, Extract, Flow, FlowView, Train
+from facepad.methods import METHODS, resolve
+from facepad.params.schema import Align, Extract, Flow, Train
+
+SOURCES = 3
 
 
-def preprocess(clip: Path, method: Expert, folder: Path) -> Labelled:
-    """The clip twice, once in each class: speed does not depend on what is learned."""
-    path = track = folder / "track.npz"
-    extract(clip, Extract(), track)
-    if wanted := method.reads:
-        view = wanted.view if isinstance(wanted, FlowView) else wanted
-        path = folder / view.name
-        cut_views(clip, track, {view: path}, Align())
-        if isinstance(wanted, FlowView):
-            compute_flow(path, wanted, Flow(), path := folder / wanted.name)
-    return Labelled([path, path], [True, False])
+def lesson_of(clip: Path, method: DeepExpert, folder: Path) -> Lesson:
+    """The clip in each class of three domains: speed does not depend on what is learned."""
+    if not (folder / "track").exists():
+        extract(clip, Extract(), folder / "track")
+    prepare(clip, [each for each in method.reads if not (folder / each.name).exists()], Align(), Flow(), folder)
+    source = tuple(folder / each.name for each in method.reads)
+    train = Labelled([source] * 2 * SOURCES, [True, False] * SOURCES, np.arange(SOURCES).repeat(2).tolist())
+    return Lesson(train, Labelled([source] * 2, [True, False], [0, 0]), 0, Train(), {}, folder / "checkpoint")
 
 
 def dense_graph_conv(layer: GraphConv, x: Tensor) -> Tensor:
@@ -48,24 +50,28 @@ def dense_graph_conv(layer: GraphConv, x: Tensor) -> Tensor:
     return sum(torch.einsum("vw,wcnt->vcnt", matrix, features) for matrix, features in parts)
 
 
-def plain_rate(method: Expert, data: Labelled, steps: int) -> float:
-    """Default memory format, dense adjacency, and the same data loader."""
+def plain_rate(method: DeepExpert, lesson: Lesson, steps: int) -> float:
+    """Default memory format, dense adjacency, and the same loss and data loader."""
     torch.use_deterministic_algorithms(False)
-    device = choose_device(Train())
-    network = method.network().to(device, memory_format=torch.contiguous_format)
-    for layer in network.modules():
+    device, network = choose_device(Train()), method.network(lesson)
+    whole = nn.ModuleList([network, objective := network.objective(SOURCES)])
+    whole.to(device, memory_format=torch.contiguous_format).train()
+    for layer in whole.modules():
         if isinstance(layer, GraphConv):
             layer.forward = partial(dense_graph_conv, layer)
         elif isinstance(layer, nn.Conv2d | nn.Conv3d):
             layer.register_forward_pre_hook(lambda _, inputs: inputs[0].contiguous())
-    optimizer = torch.optim.SGD(network.parameters(), 1e-4, momentum=0.9)
-    examples = Examples(method.reader(), data.paths)
-    draws = BalancedDraws(examples.videos == 0, steps * method.batch_size, 0)
-    loader = batches(examples, method.batch_size, device, draws)
+    optimizer = torch.optim.SGD(whole.parameters(), 1e-4, momentum=0.9)
+    examples = Examples(method.reader(), lesson.train.sources)
+    targets, groups = np.array(lesson.train.targets), np.array(lesson.train.groups)
+    size = method.batch_size * method.batches_joined(SOURCES)
+    draws = BalancedDraws(targets[examples.videos], groups[examples.videos], steps * size, 0)
+    loader, labels = batches(examples, size, device, draws), torch.tensor(np.array([targets, groups]), device=device)
     for _ in range(2):
         start = time.perf_counter()
         for inputs, videos in loader:
-            loss = nn.functional.cross_entropy(network(network.augment(inputs.to(device))), videos.to(device))
+            inputs = network.augment(on_device(inputs, device))
+            loss = objective(network, Step(inputs, *labels[:, videos.to(device)], method.epochs, 0.5))
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()
@@ -73,51 +79,56 @@ def plain_rate(method: Expert, data: Labelled, steps: int) -> float:
     return len(draws) / (time.perf_counter() - start)
 
 
-class EpochClock(io.StringIO):
-    """Notes when each epoch's line is printed."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.ends: list[float] = []
-
-    def write(self, text: str) -> int:
-        if text.startswith("epoch"):
-            self.ends.append(time.perf_counter())
-        return len(text)
+def shortened(method: DeepExpert, steps: int) -> DeepExpert:
+    changes = {"epochs": 2, "epoch_size": steps * method.batch_size, "dev_frames": 1, "learning_rate": 1e-4}
+    return method.model_copy(update=changes | ({"source_epochs": 0} if hasattr(method, "source_epochs") else {}))
 
 
-def facepad_rate(method: Expert, data: Labelled, steps: int, folder: Path) -> float:
-    """The second epoch of `fit`, with its pass over a two-video dev split."""
-    size = steps * method.batch_size
-    method = method.model_copy(update={"epochs": 2, "epoch_size": size, "dev_frames": 1, "learning_rate": 1e-4})
-    with contextlib.redirect_stdout(EpochClock()) as clock:
-        fit(method, data, data, 0, Train(), folder / "model.npz")
-    return size / np.diff(clock.ends).item()
+def facepad_rate(method: DeepExpert, lesson: Lesson) -> tuple[float, dict[str, bytes]]:
+    """The training steps of the second epoch of `fit`."""
+    times: list[float] = []
+
+    def note(learner: Learner) -> None:
+        if learner.device.type == "cuda":
+            torch.cuda.synchronize()
+        times.append(time.perf_counter())
+
+    # The first epoch ends with the second of these, and the second epoch's steps with the third.
+    hooks = {"on_validation_start": note, "on_train_epoch_end": note}
+    with mock.patch.multiple(Learner, **hooks), mock.patch.object(StoreIO, "save_checkpoint"), redirect_stdout(None):
+        model = method.fit(lesson)
+    return method.epoch_size * method.batches_joined(SOURCES) / (times[2] - times[1]), model
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clip", type=Path)
+    deep = [name for name, kind in METHODS.items() if issubclass(kind, DeepExpert) and not name.endswith("_expert")]
+    parser.add_argument("methods", nargs="*", default=deep)
     parser.add_argument("--recipe", choices=["paper", "quick"], default="paper")
     parser.add_argument("--steps", type=int, default=60)
-    parser.add_argument("--backbone", help="another timm model for binary_cnn")
+    parser.add_argument("--no-baseline", action="store_true")
+    parser.add_argument("--keep", type=Path, help="a folder that keeps the preprocessed clip between runs")
     options = parser.parse_args()
-    device = choose_device(Train())
+    device, models = choose_device(Train()), {}
     print(torch.cuda.get_device_name() if device.type == "cuda" else "CPU", f"with {torch.get_num_threads()} threads")
-    for name in ("binary_cnn", "gcn", "flow_3dcnn"):
-        given = {"backbone": options.backbone} if options.backbone and name == "binary_cnn" else {}
-        method = METHODS[name].resolve(name, options.recipe, given)
-        with tempfile.TemporaryDirectory() as scratch:
-            data = preprocess(options.clip, method, Path(scratch))
-            plain = plain_rate(method, data, options.steps)
+    methods = resolve(dict.fromkeys(options.methods), options.recipe)
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in sorted(methods, key=lambda name: bool(methods[name].builds_on)):
+            method = shortened(methods[name], options.steps)
+            lesson = lesson_of(options.clip, method, options.keep or Path(scratch))._replace(branches=models)
             if device.type == "cuda":
                 torch.cuda.reset_peak_memory_stats()
-            ours = facepad_rate(method, data, options.steps, Path(scratch))
-        memory = f", {torch.cuda.max_memory_allocated() / 2**30:.1f} GiB" if device.type == "cuda" else ""
-        precision = choose_precision(Train(), device, method.network())
-        print(
-            f"{name}: {ours:.0f} examples/s in {precision}{memory}; plain {plain:.0f}; {ours / plain:.2f}×", flush=True
-        )
+            ours, models[name] = facepad_rate(method, lesson)
+            # The process's peak never falls: on a CPU, name one method a run.
+            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+            memory = (torch.cuda.max_memory_allocated() if device.type == "cuda" else peak) / 2**30
+            precision = choose_precision(Train(), device, method.network())
+            line = f"{name}: {ours:.4g} examples/s in {precision}, {memory:.1f} GiB"
+            if not options.no_baseline:
+                plain = plain_rate(method, lesson, options.steps)
+                line += f"; plain {plain:.4g}; {ours / plain:.2f}×"
+            print(line, flush=True)
 
 
 if __name__ == "__main__":

@@ -44,6 +44,7 @@ class BinaryCnn(DeepExpert):
     patch: int | None = Field(default=None, ge=32)
     """Train on random squares of this size. Scoring always sees the whole view."""
     flip: bool = False
+    """Mirror half of the training examples."""
     epochs: int = Field(default=20, ge=1)
     batch_size: int = Field(default=32, ge=2)
     learning_rate: float = Field(default=1e-4, gt=0)

@@ -38,14 +38,18 @@ class Gcn(DeepExpert):
 
     task: Task = "movement"
     frames: int = Field(default=64, ge=2)
+    """The clip's length."""
     stride: int = Field(default=1, ge=1)
     """The clip's frames are drawn from every `stride`-th at a nominal 30 fps."""
     displacements: bool = True
     """Besides the coordinates, each point's offset from its mean over the clip."""
     widths: list[Annotated[int, Field(ge=1)]] = Field(default=[64, 64, 128, 128, 256, 256], min_length=1)
+    """The channels of each unit."""
     temporal_kernel: int = Field(default=9, ge=1)
+    """Frames that a unit sees at once."""
     dropout: float = Field(default=0.5, ge=0, lt=1)
     max_rotation: float = Field(default=30, ge=0, le=180)
+    """In degrees."""
     flip: bool = True
 
     @property

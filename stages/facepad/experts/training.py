@@ -19,6 +19,7 @@ from facepad.experts.expert import Lesson, Model
 from facepad.experts.hardware import choose_device, choose_precision
 from facepad.experts.loading import BalancedDraws, Draw, Examples, batches, on_device
 from facepad.experts.networks.network import Network, Step
+from facepad.experts.replay import replay_training
 from facepad.experts.scoring import WEIGHTS
 from facepad.frames.sampling import subsample
 
@@ -155,6 +156,9 @@ def train_network(method: "DeepExpert", lesson: Lesson) -> Model:
         plugins=[LightningEnvironment(), StoreIO()],
     )
     torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
+    if device.type == "cuda" and network.replayable:
+        inputs, _ = next(iter(batches(examples, size, torch.device("cpu"), draws)))
+        replay_training(network, network.augment(inputs.to(device)), precision)
     dev_batches = batches(Examples(reader, lesson.dev.sources, method.dev_frames), method.batch_size, device)
     resumed = lesson.checkpoint if lesson.checkpoint.exists() else None
     trainer.fit(learner, batches(examples, size, device, draws), dev_batches, ckpt_path=resumed)

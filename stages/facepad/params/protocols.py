@@ -19,13 +19,18 @@ class Protocol(Section):
     """A dataset on both sides is split by subject; one on a single side gives that side its videos."""
 
     train: Names
+    """The datasets that give train, holdout and dev."""
     test: Names
+    """Those that give test."""
     # YAML reads OULU-NPU's 1 and 3.2 as numbers.
     official: Annotated[str, BeforeValidator(str)] | None = None
+    """One of the benchmark's own protocols."""
     unseen_attack: AttackType | None = None
     """The one attack type of test, which no other split has; `each` gives a fold for every type."""
     train_domains: Names | None = None
+    """Only these domains in train, holdout and dev."""
     test_domains: Names | None = None
+    """Only these in test."""
 
     @model_validator(mode="before")
     @classmethod

@@ -22,6 +22,7 @@ Criterion = Literal["eer", "min_hter", "pooled_apcer", "apcer"]
 class Dataset(Section):
     kind: Kind = "manifest"
     path: str | None = None
+    """Absolute, or from the project. The demo has none."""
     simulated: bool = False
     """Marks simulated videos that carry no mark of their own."""
 
@@ -38,13 +39,18 @@ class Filming(Section):
     """How simulated clips are filmed."""
 
     seconds: float = Field(default=2.0, ge=0.5, le=20)
+    """A clip's length."""
     fps: int = Field(default=15, ge=5, le=60)
+    """Frames a second."""
     domains: int = Field(default=4, ge=1, le=4)
+    """How many of the four each subject is filmed under."""
     seed: Seed = 0
+    """Of all that is drawn at random."""
 
 
 class Demo(Filming):
     subjects: int = Field(default=32, ge=4, le=1000)
+    """The demo's variants of its two faces."""
     domains: int = Field(default=1, ge=1, le=4)
 
 
@@ -52,9 +58,13 @@ class Splits(Section):
     """Shares of a dataset's subjects, for the splits that it does not define itself."""
 
     seed: Seed = 0
+    """Deals the subjects."""
     holdout: Share = 0.15
+    """The share of subjects that fits level 1, where a dataset has no such split."""
     dev: Share = 0.15
+    """The share that picks checkpoints and thresholds."""
     test: Share = 0.25
+    """The share that is only scored."""
 
     @model_validator(mode="after")
     def _leaves_train(self) -> Self:
@@ -67,7 +77,9 @@ class Movement(Section):
     """The movement task: attack types that move like a bona fide face, and those that do not."""
 
     normal: list[AttackType] = Field(default=["replay"])
+    """Attack types that move like a bona fide face."""
     abnormal: AttackTypes = Field(default=["print", "screen_photo", "mask"])
+    """Those that do not. Any other is left out of the movement task."""
 
     @model_validator(mode="after")
     def _disjoint(self) -> Self:
@@ -83,22 +95,31 @@ class Extract(Section):
 
     detector: Literal["blazeface", "mtcnn", "viola_jones"] = "blazeface"
     min_detection: Share = 0.5
+    """The detector's least score for a track to start."""
     sure_detection: Share = 0.8
+    """A track needs this score, or `sure_presence`, to start."""
     min_presence: float = 0.0
+    """The mesh's least logit for a track to start or go on."""
     sure_presence: float = 8.0
+    """The logit that makes up for an unsure detection."""
 
 
 class Align(Section):
     smoothing: float = Field(default=0.1, ge=0, le=10)
+    """The standard deviation, in seconds, of the smoothing of windows over time."""
 
 
 class View(Section):
     """A way to cut a face: `size` pixels square, every `stride`-th frame at a nominal 30 fps."""
 
     size: int = Field(ge=32, le=1024)
+    """Pixels a side."""
     margin: float = Field(ge=0.5, le=5)
+    """The window's side over the face's."""
     aligned: bool
+    """Whether the face is turned and held still, or only framed."""
     stride: int = Field(ge=1, le=300)
+    """Every so many frames, at a nominal 30 fps."""
 
     @property
     def name(self) -> str:
@@ -118,43 +139,62 @@ class FlowView(Section):
 
 class Flow(Section):
     alpha: float = Field(default=0.012, gt=0)
+    """The weight of smoothness."""
     ratio: float = Field(default=0.75, ge=0.4, le=0.98)
+    """Between the pyramid's levels."""
     min_width: int = Field(default=20, ge=1)
+    """Of its coarsest level."""
     n_outer: int = Field(default=7, ge=1)
+    """Warps at each level."""
     n_inner: int = Field(default=1, ge=1)
+    """Reweightings in each warp."""
     n_sor: int = Field(default=30, ge=1)
+    """Sweeps of the solver for each."""
 
 
 class Train(Section):
     accelerator: Literal["auto", "cpu", "cuda"] = "auto"
+    """`auto` takes a GPU where PyTorch sees one."""
     precision: Literal["auto", "32-true", "bf16-mixed", "16-mixed"] = "auto"
+    """`auto` is mixed where the hardware does it natively."""
 
 
 class Evaluate(Section):
     criterion: Criterion = "eer"
+    """How dev chooses the threshold."""
     apcer: Share = 0.01
+    """The most that the two APCER criteria accept on dev."""
     resamples: int = Field(default=1000, ge=100, le=100_000)
+    """Of the bootstrap."""
 
 
 class Gate(Section):
     """What fails `facepad gate`."""
 
     metric: Literal["hter", "acer", "eer", "auc"] = "hter"
+    """What `facepad gate` compares."""
     margin: float = Field(default=0.02, ge=0, lt=1)
     """By how much a row may get worse, as a fraction."""
 
 
 class Publish(Section):
     experiment: str = Field(default="facepad", min_length=1)
+    """The MLflow experiment's name."""
 
 
 class Params(Section):
     datasets: dict[Name, Dataset] = Field(min_length=1)
+    """By name: letters, digits and `_ . + -`."""
     protocols: dict[Name, Protocol] = Field(min_length=1)
+    """[By name, or written out](benchmarks.md#protocols-by-name)."""
     recipe: Recipe = "paper"
+    """A method's own settings override it."""
     methods: dict[Name, dict[str, Any] | None] = Field(min_length=1)
+    """By name, each with any settings. `kind` names its class, if the name does not: see [extending](extending.md)."""
     seeds: Seeds = Field(default=[0])
+    """Each method is fitted once for each."""
     exclude: list[str] = Field(default=[])
+    """DATASET/PATH of each file to drop."""
     simulate: Demo = Field(default_factory=Demo)
     splits: Splits = Field(default_factory=Splits)
     movement: Movement = Field(default_factory=Movement)

@@ -30,6 +30,8 @@ class Network(nn.Module):
     """Maps a batch, as its reader gives it, to (N, 2) logits: attack, then bona fide."""
 
     gains_from_cpu_bf16 = True
+    replayable = False
+    """Whether `tokens` takes one tensor and never waits for the GPU, so that it can run as a CUDA graph."""
     width: int
     """The channels of a token."""
     head: nn.Module

@@ -44,6 +44,8 @@ class Backbone(nn.Module):
 
 
 class PretrainedCnn(Network):
+    replayable = True
+
     def __init__(self, backbone: Backbone) -> None:
         super().__init__()
         self.backbone, self.width, self.gains_from_cpu_bf16 = backbone, backbone.width, backbone.gains_from_cpu_bf16

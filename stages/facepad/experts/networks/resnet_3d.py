@@ -50,6 +50,8 @@ class Block(nn.Module):
 class ResNet3d(Network):
     """On flow."""
 
+    replayable = True
+
     def __init__(self, method: "Cnn3d", inputs: int) -> None:
         super().__init__()
         self.method = method

@@ -25,6 +25,7 @@ def _linear(inputs: int, outputs: int, spread: float, bias: float = 0) -> nn.Lin
 
 
 class SingleSide(Network):
+    replayable = True
     head: nn.Linear
 
     def __init__(self, method: "Ssdg", backbone: Any) -> None:

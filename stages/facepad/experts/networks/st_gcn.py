@@ -82,6 +82,7 @@ class Unit(nn.Module):
 
 
 class StGcn(Network):
+    replayable = True
     mirror: Tensor
 
     def __init__(self, method: "Gcn", edges: NDArray[np.int64], mirror: NDArray[np.int64]) -> None:
