@@ -38,17 +38,19 @@ def _survey(project: Project) -> tuple[list[Work], Places]:
     stored = read_stored(project, extract.TABLE, align.TABLE) if shared else {}
     works, places = [], {}
     for sha256, (video, file) in read_files(project).items():
+        calls = []
         for features, name, key in shared:
             if isinstance(features, ViewFeatures):
                 view = stored[sha256, features.view.name]
                 out = store / (entry := store.entry("features", key, view.sha256))
-                works.append(Work(video, [Call(MODULE, "of_view", (features, store / view.entry, out), [out])]))
+                calls.append(Call(MODULE, "of_view", (features, store / view.entry, out), [out]))
             else:
                 track = stored[sha256, TRACK]
                 out = store / (entry := store.entry("features", key, sha256, track.sha256))
-                call = Call(MODULE, "of_video", (features, file, store / track.entry, out), [out])
-                works.append(Work(video, [call], (file, sha256)))
+                calls.append(Call(MODULE, "of_video", (features, file, store / track.entry, out), [out]))
             places[sha256, name] = entry
+        decodes = any(call.function == "of_video" for call in calls)
+        works += [Work(video, calls, (file, sha256) if decodes else None)] if calls else []
     return works, places
 
 
