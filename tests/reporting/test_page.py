@@ -2,6 +2,7 @@ import csv
 import json
 import re
 import shutil
+import string
 import subprocess
 import sys
 
@@ -10,7 +11,7 @@ import pytest
 
 from facepad.evaluation.rows import load_rows
 from facepad.pipeline import report
-from facepad.reporting import templating
+from facepad.reporting import latex, templating
 
 SECTION = "#protocol-_mine"
 
@@ -141,6 +142,7 @@ def test_the_latex_compiles_with_users_names(invented, tmp_path):
         pytest.skip("pdflatex is not on PATH")
     tables = (invented.reports / "leaderboard.tex").read_text(encoding="utf-8")
     assert r"\textless{}script\textgreater{}" in tables
+    tables += latex.text(f"{string.printable} $(x) \\undefined é \x00")
     (tmp_path / "paper.tex").write_text(rf"\documentclass{{article}}\begin{{document}}{tables}\end{{document}}")
     said = subprocess.run(["pdflatex", "-halt-on-error", "paper.tex"], cwd=tmp_path, capture_output=True, input=b"")
     assert said.returncode == 0, said.stdout[-1500:]

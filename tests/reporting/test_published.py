@@ -29,11 +29,11 @@ def across(train, test, **more):
 @pytest.mark.parametrize(
     ("protocol", "method", "figures"),
     [
-        (across("o m i", "c"), "SSDG-R + GAIN", {"hter": "8.52", "auc": "96.02"}),
+        (across("o m i", "c"), "SSDG-R* + GAIN", {"hter": "8.52", "auc": "96.02"}),
         (across("m i", "c"), "MADDG", {"hter": "41.02", "auc": "64.33"}),
         (across("c m i", "o"), "CT", {"hter": "63.59", "auc": "32.71"}),
         (across("i m", "o"), "SSDG-M", {"hter": "36.01", "auc": "66.88"}),
-        (across("i", "i", official="grandtest"), "Deep stack generalization", {"dev_eer": "0.13", "hter": "0.63"}),
+        (across("i", "i", official="grandtest"), "Deep stack", {"dev_eer": "0.13", "hter": "0.63"}),
         (across("c", "c"), "LSTM (Xu et al., 2016)", {"eer": "5.17"}),
     ],
 )

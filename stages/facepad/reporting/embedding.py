@@ -60,7 +60,7 @@ def _sample(points: list[Point]) -> list[int]:
 
 def _tsne(features: NDArray[np.float32]) -> NDArray[np.float64]:
     from sklearn.manifold import TSNE
-    from threadpoolctl import threadpool_limits
+    from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
     start = "pca" if features.shape[1] > 1 else "random"
     tsne = TSNE(perplexity=min(30, (len(features) - 1) / 3), max_iter=500, init=start, random_state=0)

@@ -13,6 +13,7 @@ PREAMBLE = r"""% Needs no package, and uses booktabs' rules where it is loaded.
 \providecommand{\toprule}{\hline}\providecommand{\midrule}{\hline}\providecommand{\bottomrule}{\hline}"""
 WITH_SPREAD = ("hter", "acer", "auc")
 ATTACKS_A_TABLE = 5
+AUTHORS = re.compile(r" \(.*, \d{4}\)")
 # LaTeX stops with an error when too many floats are waiting for a page.
 TABLES_AT_ONCE = 16
 SPECIAL = {character: f"\\{character}" for character in "#$%&_{}"} | {
@@ -39,15 +40,18 @@ def write_latex(path: Path, boards: list[Board]) -> None:
 def _rates(board: Board) -> str:
     first = board.first
     rates = [rate for rate in wording.HEADINGS if rate != "hter"]
+    # A page is narrow, and dev EER matters only beside a paper that reports it.
+    if not (board.published and any("dev_eer" in figures for figures in board.published.rows.values())):
+        rates.remove("dev_eer")
     lines = [
         _line([text(row.method), _cell(row, "hter"), _interval(row), *(_cell(row, rate) for rate in rates)])
         for row in board.ranked
     ]
-    headings = ["Method", "HTER", r"95\% interval", *map(wording.HEADINGS.__getitem__, rates)]
+    headings = ["Method", "HTER", r"95\% CI", *map(wording.HEADINGS.__getitem__, rates)]
     if published := board.published:
         lines += [r"\midrule", rf"\multicolumn{{{len(headings)}}}{{l}}{{\emph{{Published: {published.source}}}}} \\"]
         lines += [
-            _line([text(method.partition(" (")[0]), figures.get("hter", ""), "", *(figures.get(r, "") for r in rates)])
+            _line([text(AUTHORS.sub("", method)), figures.get("hter", ""), "", *(figures.get(r, "") for r in rates)])
             for method, figures in published.rows.items()
         ]
     positive, negative = wording.class_names(board.name)
@@ -82,7 +86,7 @@ def _table(caption: str, headings: list[str], lines: list[str]) -> str:
     return "\n".join(
         [
             r"\begin{table*}[tp]",
-            r"\centering\scriptsize\setlength{\tabcolsep}{2.5pt}",
+            r"\centering\scriptsize\setlength{\tabcolsep}{2pt}",
             rf"\caption{{{text(caption)}}}",
             r"\smallskip",
             rf"\begin{{tabular}}{{@{{}}l{'r' * (len(headings) - 1)}@{{}}}}",

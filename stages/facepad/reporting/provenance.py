@@ -7,7 +7,7 @@ from typing import NamedTuple
 from facepad.lineage.steps import Step, steps_of
 from facepad.params.section import flatten
 
-WORTH_SHARING = 60
+WORTH_SHARING = 36
 """A shorter fact takes less room than a link to it."""
 IN_THE_LEADERBOARD = ("figures", "note", "data")
 

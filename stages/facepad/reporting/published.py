@@ -32,7 +32,7 @@ NING = {
     "YCbCr + HSV + LBP (Boulkenafet et al., 2015)": "0.4 2.9 6.2",
     "LSTM (Xu et al., 2016)": "- - 5.17",
     "AND rule": "0.38 2.63 5.83",
-    "Deep stack generalization": "0.13 0.63 3.42",
+    "Deep stack": "0.13 0.63 3.42",
 }
 # HTER and AUC of each of these.
 CHANG_PROTOCOLS = ("IMO_to_C", "IM_to_C", "CIM_to_O", "IM_to_O")
@@ -43,8 +43,8 @@ CHANG = {
     "LBP-TOP": "42.60 61.05  45.27 54.88  53.15 44.09  47.26 50.21",
     "MADDG": "24.50 84.51  41.02 64.33  27.89 80.02  39.35 65.10",
     "SSDG-M": "23.11 85.45  31.89 71.29  25.17 81.83  36.01 66.88",
-    "SSDG-R (their reproduction)": "9.89 95.28  18.11 88.00  14.03 93.07  18.89 89.87",
-    "SSDG-R + GAIN": "8.52 96.02  18.00 89.39  12.50 95.12  15.00 92.36",
+    "SSDG-R*": "9.89 95.28  18.11 88.00  14.03 93.07  18.89 89.87",
+    "SSDG-R* + GAIN": "8.52 96.02  18.00 89.39  12.50 95.12  15.00 92.36",
 }
 
 
@@ -62,7 +62,7 @@ def _chang(first: int) -> Published:
     return Published(
         "Chang et al., 2023",
         "Chang, Lee, Yao, Chen, Wang, Lai and Chen, A Closer Look at Geometric Temporal Dynamics for Face "
-        "Anti-Spoofing, 2023, supplement, Table 1.",
+        "Anti-Spoofing, 2023, supplement, Table 1. *Their reproduction of SSDG-R.",
         "SSDG-style HTER picks its checkpoint and threshold on the test set, so compare it with the test EER here.",
         _rows(("hter", "auc"), CHANG, first),
     )
@@ -74,11 +74,9 @@ PUBLISHED |= {protocol: _chang(2 * number) for number, protocol in enumerate(CHA
 LEAVE_ONE_OUT = ("CIO_to_M", "IMO_to_C", "CMO_to_I", "CIM_to_O")
 BEST_MEANS = Published(
     "best known means",
-    "Mean HTER as reported for each method, quoted at second hand.",
+    "Mean HTER as reported for each method, quoted at second hand. *CLIP, with CelebA-Spoof as extra data.",
     "SSDG, SA-FAS and FLIP pick checkpoint and threshold on the test set, so compare them with the test EER here.",
-    _rows(
-        ("hter",), {"SSDG-R": "11.28", "SA-FAS": "7.83", "GAC-FAS": "6.52", "FLIP (CLIP, with CelebA-Spoof)": "3.01"}
-    ),
+    _rows(("hter",), {"SSDG-R": "11.28", "SA-FAS": "7.83", "GAC-FAS": "6.52", "FLIP*": "3.01"}),
 )
 
 
