@@ -1,7 +1,7 @@
 # Each DVC stage asks for the rule of its own name, so run `dvc repro`: it knows their order.
 from facepad.cli.workflow import JOBS, Jobs
 
-jobs = Jobs(workflow.cores)
+jobs = Jobs(workflow)
 
 
 include: "workflow/rules/jobs.smk"

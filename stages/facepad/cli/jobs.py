@@ -1,13 +1,26 @@
 """Jobs: shards of a stage's work, each handed in a file to one process."""
 
+import os
 import pickle
+import signal
 import sys
 import traceback
 from pathlib import Path
 
+from facepad.cli.cards import VISIBLE
 from facepad.errors import FacepadError, refuse
 from facepad.pipeline.work import Work
 from facepad.store.files import atomically, read_json, write_json
+
+THREADS = ("OMP", "MKL", "OPENBLAS", "GOTO", "NUMEXPR")
+STOPPED = "stopped by SIGTERM before it had finished"
+
+
+def use_threads(count: int) -> None:
+    """Call it before a numerical library is imported."""
+    os.environ.update({f"{library}_NUM_THREADS": str(count) for library in THREADS})
+    os.environ["MKL_DYNAMIC"] = "false"  # Or PyTorch would take fewer threads where cores are hyper-threaded.
+    os.environ["OPENCV_FOR_THREADS_NUM"] = "1"  # Jobs run side by side, one a core.
 
 
 def write_job(path: Path, works: list[Work]) -> None:
@@ -16,12 +29,20 @@ def write_job(path: Path, works: list[Work]) -> None:
 
 
 def run_job(job: Path, receipt: Path) -> None:
-    """One failure does not stop the rest. The receipt lists them all, for the stage to report at its end."""
+    """One failure does not stop the rest. The receipt lists them all, for the stage to report at its end.
+
+    A job that is stopped leaves no receipt and exits non-zero, so that it is tried again.
+    """
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(STOPPED))
+    print(f"threads: {os.environ.get('OMP_NUM_THREADS')}, GPU: {os.environ.get(VISIBLE, 'any') or 'none'}")
     problems = []
     for work in pickle.loads(job.read_bytes()):
         print(work.name, flush=True)
         try:
             work.run()
+        except SystemExit as stop:
+            # Lightning answers SIGTERM with an exit status of 0.
+            sys.exit(f"{work.name}: {stop.code or STOPPED}")
         except (FacepadError, OSError) as error:
             problems.append(f"{work.name}: {error}")
         except Exception as error:

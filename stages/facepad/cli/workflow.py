@@ -1,68 +1,76 @@
 """What the Snakefile needs: each stage's jobs, and a progress bar over them."""
 
-import math
+import logging
 import shutil
 import sys
 import threading
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
+from facepad.cli.failures import Failures, last_line
 from facepad.cli.jobs import write_job
+from facepad.cli.sites import Cluster, Machine
 from facepad.errors import FacepadError
 from facepad.pipeline.project import Project
 from facepad.pipeline.stages import STAGES
 from facepad.pipeline.work import Work
 
 JOBS = ".facepad/jobs"
-WORKS_A_JOB = 100
-TRAININGS_A_CORE = 8
 MAX_JOBS = 500
+EPOCHS_SHOWN = 4
 
 
 class Jobs:
-    def __init__(self, cores: int) -> None:
-        self._project = _or_exit(Project)
-        self._cores = cores
+    def __init__(self, workflow: Any) -> None:
+        """A cluster's nodes read the Snakefile too, so nothing is planned or loaded here."""
+        self._workflow = workflow
         self._stage = ""
         self._pending: list[Work] = []
         self._receipts: list[str] = []
         self._over = threading.Event()
         self._watcher = threading.Thread(target=self._watch, daemon=True)
+        if workflow.is_main_process:
+            logging.getLogger("snakemake.logging").addHandler(Failures())
 
-    @property
-    def training_threads(self) -> int:
-        """A GPU takes one training at a time. On a CPU, two side by side get more done than one on all cores.
-
-        It must not depend on how many are waiting, because the number of threads changes the last digits.
-        """
-        has_gpu = self._project.params.train.accelerator != "cpu" and shutil.which("nvidia-smi")
-        return self._cores if has_gpu else max(self._cores // 2, 1)
+    @cached_property
+    def site(self) -> Machine | Cluster:
+        """Snakemake knows its executor only once it has read the Snakefile."""
+        workflow = self._workflow
+        return Cluster() if workflow.non_local_exec or workflow.remote_exec else Machine(workflow.cores)
 
     def of(self, stage: str) -> Callable[[Any], list[str]]:
         """An input function: it plans only when Snakemake is asked for this stage."""
-        return lambda wildcards: self._receipts if self._stage == stage else self._plan(stage)
+        return lambda wildcards: self._receipts if self._stage == stage else _or_exit(lambda: self._plan(stage))
 
     def _plan(self, stage: str) -> list[str]:
         """Shards what the store lacks, in the order of its keys."""
-        works = _or_exit(lambda: STAGES[stage].plan(self._project))
+        project = Project()
         missing: dict[Path, Work] = {}
-        for work in works:
+        for work in STAGES[stage].plan(project):
             if not work.done:
                 missing.setdefault(work.calls[-1].outputs[0], work)
         self._stage, self._pending = stage, list(missing.values())
-        chains = _chains(self._pending)
-        rounds = TRAININGS_A_CORE if stage == "train" else math.ceil(len(missing) / (WORKS_A_JOB * self._cores))
-        count = min(rounds * self._cores, len(chains), MAX_JOBS)
         folder = Path(JOBS, stage)
         shutil.rmtree(folder, ignore_errors=True)
-        for shard in range(count):
-            write_job(folder / f"{shard}.job", [work for chain in chains[shard::count] for work in chain])
-        self._receipts = [str(folder / f"{shard}.done") for shard in range(count)]
+        for kind, chains in self._by_kind(_chains(self._pending), project.params.train.accelerator).items():
+            count = min(self.site.jobs_for(sum(map(len, chains)), stage == "train"), len(chains), MAX_JOBS)
+            for shard in range(count):
+                job = folder / f"{kind}{shard}.job"
+                write_job(job, [work for chain in chains[shard::count] for work in chain])
+                self._receipts.append(str(job.with_suffix(".done")))
         return self._receipts
+
+    def _by_kind(self, chains: list[list[Work]], accelerator: str) -> dict[str, list[list[Work]]]:
+        """A kind begins its jobs' names, and so picks their rule."""
+        heavy = [chain for chain in chains if any(work.gpu for work in chain)]
+        light = [chain for chain in chains if not any(work.gpu for work in chain)]
+        on_gpu = heavy and accelerator != "cpu" and self.site.offers_gpu(required=accelerator == "cuda")
+        return {"gpu" if on_gpu else "cpu": heavy, "": light}
 
     def show_progress(self) -> None:
         self._watcher.start()
@@ -73,13 +81,14 @@ class Jobs:
             self._watcher.join()
 
     def show_messages(self) -> None:
-        """What the stage's last command printed, and the end of the log of any job that died."""
+        """What the stage's last command printed, or that it did not get so far."""
         self.stop_progress()
         for log in Path(JOBS).glob("*.log"):
             sys.stderr.write(log.read_text(errors="replace"))
             log.unlink()
-        for log in self._running():
-            print(f"A job stopped early. {log} ends with: {_last_line(log)}", file=sys.stderr)
+        if unfinished := sum(not Path(receipt).exists() for receipt in self._receipts):
+            hint = "`dvc repro` goes on from the finished videos and epochs"
+            print(f"error: {unfinished} of the {self._stage} stage's jobs did not finish. {hint}.", file=sys.stderr)
 
     def _running(self) -> list[Path]:
         logs = [Path(receipt).with_suffix(".log") for receipt in self._receipts if not Path(receipt).exists()]
@@ -97,7 +106,8 @@ class Jobs:
             while waiting and not over:
                 over = self._over.wait(0.5 + len(waiting) / 2000)
                 waiting = [work for work in waiting if not work.done]
-                epochs = map(_last_line, self._running()) if self._stage == "train" and waiting else []
+                shown = self._running()[:EPOCHS_SHOWN] if self._stage == "train" and waiting else []
+                epochs = map(last_line, shown)
                 progress.update(bar, completed=len(self._pending) - len(waiting), detail=" | ".join(epochs))
 
 
@@ -110,10 +120,6 @@ def _chains(works: list[Work]) -> list[list[Work]]:
         chain_of |= {path: chain for each in chain for call in each.calls for path in call.outputs}
     chains = {id(chain): chain for chain in chain_of.values()}.values()
     return sorted(chains, key=lambda chain: (-len(chain), chain[0].calls[-1].outputs[0]))
-
-
-def _last_line(log: Path) -> str:
-    return log.read_text(errors="replace").strip().rpartition("\n")[2]
 
 
 def _or_exit(action: Callable[[], Any]) -> Any:

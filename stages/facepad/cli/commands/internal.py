@@ -1,10 +1,11 @@
 """What DVC and Snakemake call."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Typer
+
+from facepad.cli.cards import Card, using
 
 app = Typer()
 
@@ -18,15 +19,17 @@ def check() -> None:
 
 
 @app.command(hidden=True)
-def job(stage: str, file: Path, receipt: Path) -> None:
+def job(stage: str, file: Path, receipt: Path, threads: int = 1, card: Card = "leave") -> None:
     """Run one shard of a stage."""
-    from facepad.cli.jobs import run_job
+    from facepad.cli.jobs import run_job, use_threads
     from facepad.pipeline import stages
     from facepad.pipeline.project import Project
 
-    os.environ["OPENCV_FOR_THREADS_NUM"] = "1"  # Jobs run side by side, one a core.
-    stages.require_checked(Project(), stage)
-    run_job(file, receipt)
+    use_threads(threads)
+    with using(card):
+        # After the wait for a card, in which the code may have changed.
+        stages.require_checked(Project(), stage)
+        run_job(file, receipt)
 
 
 @app.command(hidden=True)
