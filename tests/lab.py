@@ -78,7 +78,7 @@ class Lab:
         YAML().dump(YAML().load(self.root / "params.yaml") | sections, self.root / "params.yaml")
 
     def store(self, kind="*"):
-        return {path: path.stat().st_mtime_ns for path in self.root.glob(f".facepad/store/v1/{kind}/*/*")}
+        return {path: path.stat().st_mtime_ns for path in self.root.glob(f".facepad/store/v1/{kind}/??/*")}
 
     def runs(self, database="mlflow.db"):
         from mlflow import MlflowClient
