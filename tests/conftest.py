@@ -11,6 +11,8 @@ from hypothesis import settings
 from lab import Lab, build
 from skimage.data import astronaut
 
+# The workers take a core each.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

@@ -17,7 +17,7 @@ from facepad.pipeline.index import read_splits
 from facepad.pipeline.project import Project
 from facepad.pipeline.records import Record
 from facepad.pipeline.runs import EXPERTS, OUTPUTS, STACKS, Run, read_runs
-from facepad.reporting.markdown import _text as as_text
+from facepad.reporting.markdown import as_text
 from facepad.stacking.stackers import Stacker
 from facepad.store.files import write_json, write_text
 from facepad.store.weights import MEDIAPIPE_FILES, mediapipe_file

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 DATABASE = "mlflow.db"
 SHARED_SECTIONS = {"splits", "movement", "extract", "align", "flow", "train", "evaluate"}
-REPORT = ("leaderboard.md", "leaderboard.csv")
+REPORT = ("leaderboard.md", "leaderboard.csv", "leaderboard.tex", "report.html")
 
 
 def settings(project: Project) -> dict[str, Any]:

@@ -30,7 +30,7 @@ def write_markdown(path: Path, rows: list[Row]) -> None:
         blocks += [_detail_table(ranked)] if ranked else []
     departures = {row.method: row.departures for row in rows}
     blocks.append("## Departures from the papers")
-    blocks.append("\n".join(f"- `{method}`: {_text(text)}" for method, text in departures.items()))
+    blocks.append("\n".join(f"- `{method}`: {as_text(text)}" for method, text in departures.items()))
     write_text(path, "\n\n".join(blocks) + "\n")
 
 
@@ -38,7 +38,7 @@ def _description(row: Row) -> str:
     counts = ", ".join(f"{count} {split}" for split, count in row.videos.items())
     sentences = [f"Data: **{row.data}**.", f"Videos: {counts} (list `{row.videos_digest[:12]}`)."]
     if row.incomplete:
-        sentences.insert(0, f"**Incomplete data, not comparable with published figures: {_text(row.incomplete)}.**")
+        sentences.insert(0, f"**Incomplete data, not comparable with published figures: {as_text(row.incomplete)}.**")
     if row.excluded:
         sentences.append(f"`exclude:` drops {row.excluded} more.")
     if row.counts:
@@ -51,11 +51,16 @@ def _description(row: Row) -> str:
 def _main_table(ranked: list[Row], rows: list[Row]) -> str:
     """The ranked methods, then those that do not apply, grouped by their reason."""
     lines = [
-        (f"`{row.method}`", *(_figure(row, r) for r in RATES), str(row.counts["failures_to_acquire"]), _text(row.note))
+        (
+            f"`{row.method}`",
+            *(_figure(row, r) for r in RATES),
+            str(row.counts["failures_to_acquire"]),
+            as_text(row.note),
+        )
         for row in ranked
     ]
     lines += [
-        (", ".join(f"`{name}`" for name in names), *["n/a"] * len(RATES), "", _text(note))
+        (", ".join(f"`{name}`" for name in names), *["n/a"] * len(RATES), "", as_text(note))
         for note, names in wording.inapplicable(rows).items()
     ]
     return _table(HEADINGS, lines)
@@ -72,7 +77,7 @@ def _detail_table(ranked: list[Row]) -> str:
         )
         for row in ranked
     ]
-    return _table(("Method", *(f"APCER of {_text(attack)}" for attack in attacks), *DETAILS.values(), "p"), lines)
+    return _table(("Method", *(f"APCER of {as_text(attack)}" for attack in attacks), *DETAILS.values(), "p"), lines)
 
 
 def _table(headings: Sequence[str], lines: Sequence[Sequence[str]]) -> str:
@@ -85,6 +90,6 @@ def _figure(row: Row, rate: str) -> str:
     return value + (spread and f" ± {spread}") + (low and f" [{low}, {high}]")
 
 
-def _text(text: str) -> str:
+def as_text(text: str) -> str:
     """Users' words, such as attack types, stay words. An underscore inside a word is not markup."""
     return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))
