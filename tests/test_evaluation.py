@@ -1,6 +1,6 @@
 import json
 from fractions import Fraction
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
@@ -9,12 +9,16 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
+from facepad.datasets.videos import Video
 from facepad.errors import FacepadError
 from facepad.evaluation.comparison import compare, holm
 from facepad.evaluation.intervals import bootstrap, intervals
+from facepad.evaluation.judging import Judge, Scored, judge_means
 from facepad.evaluation.metrics import auc, choose_threshold, hter, measure, roc
 from facepad.evaluation.rows import RATES, Row, over_folds
-from facepad.evaluation.scores import Scores, read_scores
+from facepad.evaluation.scores import Scores, read_scores, write_scores
+from facepad.experts.outputs import Outputs
+from facepad.params.schema import Evaluate
 from facepad.reporting.markdown import write_markdown
 
 TIED = st.lists(st.integers(0, 8).map(float), min_size=1, max_size=15)
@@ -202,3 +206,33 @@ def test_frames_are_averaged_by_video_and_methods_compared_from_files(tmp_path, 
     )
     assert found == pytest.approx({"difference": -0.5, "low": -0.5, "high": -0.5, "p": 2 / 2**6})
     assert "same videos" in shell("facepad", "compare", *["good.csv"] * 3, "frames.csv", cwd=tmp_path, fails=True)
+
+
+def test_folds_of_the_same_people_give_the_intervals_and_comparison_of_their_pooled_videos(tmp_path):
+    """Every fold is balanced alike and has one threshold, so the mean of the folds' HTER is the pooled HTER."""
+    rng, dev = (
+        np.random.default_rng(0),
+        [(Video("d", "a", "a", ""), True, 1.0), (Video("d", "b", "a", ""), False, -1.0)],
+    )
+    no_frames = Outputs.averaging(["x"], np.array([0]), np.array([-1]), np.array([0.0]))
+    no_frames.save(tmp_path / "outputs")
+    write_scores(tmp_path / "dev.csv", dev)
+    test = [(Video("d", f"{s}{k}", f"s{s}", "", "print"), k == 0) for s in range(9) for k in range(3)]
+    judges, folds, pooled = [Judge(Evaluate(), [], test) for _ in range(2)], {"a": [], "b": []}, {"a": [], "b": []}
+    for judge, (method, skill) in product(judges, (("a", 2), ("b", 0.5))):
+        rows = [(video, kind, rng.normal(skill * (kind - 0.5))) for video, kind in test]
+        write_scores(tmp_path / "test.csv", rows)
+        pooled[method] += rows
+        folds[method].append(row := Row("p", method, "", {}, "", 0, "", ""))
+        judge.measure(row, {0: Scored(tmp_path, tmp_path / "outputs")})
+    means = [over_folds("p", rows) for rows in folds.values()]
+    judge_means(means, judges)
+
+    tests = []
+    for rows in pooled.values():
+        write_scores(tmp_path / "test.csv", rows)
+        tests.append([(read_scores(tmp_path / "test.csv"), 0.0)])
+    draws = [bootstrap(each, 1000) for each in tests]
+    assert means[0].metrics["hter_low"] == pytest.approx(intervals(draws[0])["hter_low"])
+    expected = compare(*tests, *draws)
+    assert means[0].versus["b"] == pytest.approx(expected | {"p_holm": expected["p"]})

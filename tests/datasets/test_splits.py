@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from facepad.datasets.protocols import folds_of
 from facepad.datasets.splits import assign_splits
 from facepad.datasets.videos import SPLITS, Video
 from facepad.errors import FacepadError
-from facepad.params.protocols import Protocol
+from facepad.params.protocols import Protocol, by_name
 from facepad.params.schema import Splits
 
 WITHIN, ACROSS = Protocol(train=["a"], test=["a"]), Protocol(train=["a"], test=["b"])
@@ -121,3 +122,13 @@ def test_a_domain_can_be_left_out_with_its_people():
         (True, "z"),
     }
     assert subjects(splits) == subjects(assign(videos))
+
+
+def test_leaving_out_each_domain_tests_the_same_people_in_every_fold():
+    videos = [replace(v, domain=d, path=v.path + d, sha256=v.sha256 + d) for v in dataset("a", range(8)) for d in "xyz"]
+    protocol = Protocol(**by_name("a.leave_one_domain_out", {"a": "manifest"})["a.leave_one_domain_out"])
+    folds = {name: assign(kept, rules) for name, (rules, kept) in folds_of("p", protocol, {}, videos).items()}
+    assert list(folds) == ["p.x", "p.y", "p.z"]
+    for name, splits in folds.items():
+        assert all((split == "test") == (video.domain == name[-1]) for video, split in splits.items())
+    assert len({frozenset(v.subject for v, split in s.items() if split == "test") for s in folds.values()}) == 1

@@ -29,21 +29,22 @@ def folds_of(
     if official := protocol.official:
         folds = official_folds(kinds[protocol.test[0]], official)
         lists = {name + fold.removeprefix(official): list(filter(keeps, videos)) for fold, keeps in folds.items()}
-    if protocol.unseen_attack != EACH:
-        return {fold: (protocol, kept) for fold, kept in lists.items()}
-    attacks = sorted(
-        {video.attack for kept in lists.values() for video in kept if video.dataset in protocol.test} - {""}
-    )
-    endings = {re.sub(r"\W", "_", attack)[:60]: attack for attack in attacks}
-    if len(endings) < max(len(attacks), 2):
-        raise FacepadError(
-            f"Protocol {name} leaves out one attack type at a time, so it needs two or more, not {attacks}"
-        )
-    return {
-        f"{fold}.{ending}": (protocol.model_copy(update={"unseen_attack": attack}), kept)
-        for fold, kept in lists.items()
-        for ending, attack in endings.items()
-    }
+    found = {fold: (protocol, kept) for fold, kept in lists.items()}
+    tested = [video for kept in lists.values() for video in kept if video.dataset in protocol.test]
+    for column, noun in (("attack", "attack type"), ("domain", "domain")):
+        if getattr(protocol, f"unseen_{column}") == EACH:
+            values = sorted({getattr(video, column) for video in tested} - {""})
+            endings = {re.sub(r"\W", "_", value)[:60]: value for value in values}
+            if len(endings) < max(len(values), 2):
+                raise FacepadError(
+                    f"Protocol {name} leaves out one {noun} at a time, so it needs two or more, not {values}"
+                )
+            found = {
+                f"{fold}.{ending}": (rules.model_copy(update={f"unseen_{column}": value}), kept)
+                for fold, (rules, kept) in found.items()
+                for ending, value in endings.items()
+            }
+    return found
 
 
 def is_kept(protocol: Protocol, video: Video, split: str) -> bool:
@@ -51,5 +52,7 @@ def is_kept(protocol: Protocol, video: Video, split: str) -> bool:
     tested = split == "test"
     domains = protocol.test_domains if tested else protocol.train_domains
     if domains is not None and video.domain not in domains:
+        return False
+    if protocol.unseen_domain and (video.domain == protocol.unseen_domain) != tested:
         return False
     return not (protocol.unseen_attack and video.attack) or (video.attack == protocol.unseen_attack) == tested

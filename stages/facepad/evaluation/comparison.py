@@ -13,13 +13,15 @@ FIGURES = ("difference", "low", "high", "p")
 
 def compare(first: Seeds, second: Seeds, first_draws: Floats, second_draws: Floats) -> dict[str, float]:
     """First's HTER less second's, its 95% interval from the two bootstraps, and the two-sided p-value."""
-    differences = _shares(first) - _shares(second)
-    column = BOUNDED.index("hter")
-    low, high = np.percentile(first_draws[:, column] - second_draws[:, column], [2.5, 97.5]).tolist()
+    return compare_shares(shares(first) - shares(second), first_draws - second_draws)
+
+
+def compare_shares(differences: Floats, drawn_differences: Floats) -> dict[str, float]:
+    low, high = np.percentile(drawn_differences[:, BOUNDED.index("hter")], [2.5, 97.5]).tolist()
     return dict(zip(FIGURES, (float(differences.sum()), low, high, _p_value(differences)), strict=True))
 
 
-def _shares(seeds: Seeds) -> Floats:
+def shares(seeds: Seeds) -> Floats:
     """Each subject's share of the HTER."""
     bona_fide = seeds[0][0].bona_fide
     errors = np.mean([(scores.values >= threshold) != bona_fide for scores, threshold in seeds], axis=0)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from facepad.datasets.videos import Video
-from facepad.evaluation.comparison import compare, holm
-from facepad.evaluation.intervals import Floats, Seeds, bootstrap, intervals
+from facepad.evaluation.comparison import compare_shares, holm, shares
+from facepad.evaluation.intervals import Floats, bootstrap, intervals
 from facepad.evaluation.metrics import measure
 from facepad.evaluation.rows import COUNTS, FRAME_RATES, Row, mean_and_spread, mean_by_attack
 from facepad.evaluation.scores import Scores, read_scores
@@ -26,10 +26,17 @@ class Scored(NamedTuple):
     outputs: Path
 
 
+class Measured(NamedTuple):
+    row: Row
+    shares: Floats
+    draws: Floats
+
+
 class Judge:
     def __init__(self, params: Evaluate, dev: Classes, test: Classes) -> None:
         self._params, self._classes = params, (dev, test)
-        self._measured: list[tuple[Row, Seeds, Floats]] = []
+        self.people = {(video.dataset, video.subject, positive) for video, positive in test}
+        self.measured: dict[str, Measured] = {}
 
     def measure(self, row: Row, seeds: dict[int, Scored]) -> None:
         criterion, tests = (self._params.criterion, self._params.apcer), []
@@ -45,17 +52,31 @@ class Judge:
         row.metrics = mean_and_spread(list(row.seeds.values())) | intervals(draws)
         row.apcer_by_attack = mean_by_attack([each["apcer_by_attack"] for each in row.seeds.values()])
         row.counts = {name: metrics[name] for name in COUNTS}
-        self._measured.append((row, tests, draws))
+        self.measured[row.method] = Measured(row, shares(tests), draws)
 
-    def compare(self) -> None:
-        """Every pair of the methods measured so far."""
-        pairs = list(combinations(self._measured, 2))
-        results = [compare(first[1], second[1], first[2], second[2]) for first, second in pairs]
-        adjusted = holm([result["p"] for result in results]) if results else []
-        for ((first, *_), (second, *_)), result, p_holm in zip(pairs, results, adjusted, strict=True):
-            first.versus[second.method] = result = result | {"p_holm": p_holm}
-            mirrored = {"difference": 0 - result["difference"], "low": 0 - result["high"], "high": 0 - result["low"]}
-            second.versus[first.method] = result | mirrored
+
+def compare_all(measured: list[Measured]) -> None:
+    """Every pair of one protocol's methods."""
+    pairs = list(combinations(measured, 2))
+    results = [compare_shares(first.shares - second.shares, first.draws - second.draws) for first, second in pairs]
+    adjusted = holm([result["p"] for result in results]) if results else []
+    for ((first, *_), (second, *_)), result, p_holm in zip(pairs, results, adjusted, strict=True):
+        first.versus[second.method] = result = result | {"p_holm": p_holm}
+        mirrored = {"difference": 0 - result["difference"], "low": 0 - result["high"], "high": 0 - result["low"]}
+        second.versus[first.method] = result | mirrored
+
+
+def judge_means(means: list[Row], folds: list[Judge]) -> None:
+    """Folds that test the same people were all resampled alike, so their mean has intervals and comparisons too."""
+    if any(fold.people != folds[0].people for fold in folds):
+        return
+    measured = []
+    for row in means:
+        if row.metrics:
+            _, all_shares, all_draws = zip(*(fold.measured[row.method] for fold in folds), strict=True)
+            measured.append(Measured(row, np.mean(all_shares, axis=0), np.mean(all_draws, axis=0)))
+            row.metrics |= intervals(measured[-1].draws)
+    compare_all(measured)
 
 
 def _by_frame(outputs: Outputs, classes: Classes) -> Scores:

@@ -10,6 +10,7 @@ from facepad.params.types import AttackType, Names
 
 EACH = "each"
 LEAVE_ONE_ATTACK_OUT = "leave_one_attack_out"
+UNSEEN = {LEAVE_ONE_ATTACK_OUT: "unseen_attack", "leave_one_domain_out": "unseen_domain"}
 LETTERS = {"O": "oulu_npu", "C": "casia_fasd", "I": "replay_attack", "M": "msu_mfsd"}
 LEAVE_ONE_OUT = ("OCI_to_M", "OMI_to_C", "OCM_to_I", "ICM_to_O")
 LIMITED_SOURCE = ("MI_to_C", "MI_to_O")
@@ -27,6 +28,8 @@ class Protocol(Section):
     """One of the benchmark's own protocols."""
     unseen_attack: AttackType | None = None
     """The one attack type of test, which no other split has; `each` gives a fold for every type."""
+    unseen_domain: str | None = None
+    """The same for a domain of the manifest."""
     train_domains: Names | None = None
     """Only these domains in train, holdout and dev."""
     test_domains: Names | None = None
@@ -55,7 +58,7 @@ def by_name(name: str, kinds: dict[str, str]) -> dict[str, dict[str, Any]]:
     for dataset in sorted(kinds, key=len, reverse=True):
         if name.startswith(f"{dataset}."):
             own = name.removeprefix(f"{dataset}.")
-            detail = {"unseen_attack": EACH} if own == LEAVE_ONE_ATTACK_OUT else {"official": own}
+            detail = {UNSEEN[own]: EACH} if own in UNSEEN else {"official": own}
             return {name: {"train": [dataset], "test": [dataset]} | detail}
     for cut in re.finditer("(?=_to_)", name):
         sources, target = name[: cut.start()], name[cut.start() + len("_to_") :]

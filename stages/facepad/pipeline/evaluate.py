@@ -25,7 +25,7 @@ def settings(project: Project) -> dict[str, Any]:
 
 def measure(project: Project) -> list[Row]:
     """A protocol with folds comes first as their mean."""
-    from facepad.evaluation.judging import Judge, Scored
+    from facepad.evaluation.judging import Judge, Scored, compare_all, judge_means
 
     params, methods = project.params, resolve_methods(project.params)
     protocols, parents = read_splits(project), read_parents(project)
@@ -36,6 +36,7 @@ def measure(project: Project) -> list[Row]:
         runs[run.protocol][run.method].append(run)
 
     families: dict[str, dict[str, list[Row]]] = defaultdict(dict)
+    judges = {}
     for protocol, by_method in runs.items():
         blank = Run(protocol, "", 0, note="does not learn the movement task")
         splits, parent = protocols[blank.base_protocol], parents[blank.base_protocol]
@@ -56,13 +57,16 @@ def measure(project: Project) -> list[Row]:
                 row.note = "; ".join(filter(None, [row.note, caveats.unlearned(params, methods, name, splits)]))
                 judge.measure(row, {r.seed: Scored(folders[r], folders[r.fitted] / OUTPUTS) for r in by_method[name]})
             rows.append(row)
-        judge.compare()
+        compare_all(list(judge.measured.values()))
+        judges[protocol] = judge
         families[parent + protocol.removeprefix(blank.base_protocol)][protocol] = rows
 
     rows = []
     for parent, folds in families.items():
         if parent not in folds:
-            rows += [over_folds(parent, list(same_method)) for same_method in zip(*folds.values(), strict=True)]
+            means = [over_folds(parent, list(same_method)) for same_method in zip(*folds.values(), strict=True)]
+            judge_means(means, [judges[fold] for fold in folds])
+            rows += means
         rows += [row for fold in folds.values() for row in fold]
     return rows
 

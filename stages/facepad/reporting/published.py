@@ -87,7 +87,7 @@ def benchmarks_of(params: Params) -> dict[str, str]:
     found = {}
     for name, protocol in params.protocols.items():
         train, test = (sorted(lettered.get(each) or "?" for each in side) for side in (protocol.train, protocol.test))
-        narrowed = protocol.unseen_attack or protocol.train_domains or protocol.test_domains
+        narrowed = protocol.unseen_attack or protocol.unseen_domain or protocol.train_domains or protocol.test_domains
         two_copies = train == test and protocol.train != protocol.test
         if "?" not in train + test and not narrowed and not two_copies and protocol.official in (None, "grandtest"):
             found[name] = f"{''.join(train)}_to_{''.join(test)}"
