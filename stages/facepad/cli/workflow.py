@@ -17,7 +17,7 @@ from facepad.cli.jobs import write_job
 from facepad.cli.sites import Cluster, Machine
 from facepad.errors import FacepadError
 from facepad.pipeline.project import Project
-from facepad.pipeline.stages import STAGES
+from facepad.pipeline.stages import plan
 from facepad.pipeline.work import Work
 
 JOBS = ".facepad/jobs"
@@ -51,7 +51,7 @@ class Jobs:
         """Shards what the store lacks, in the order of its keys."""
         project = Project()
         missing: dict[Path, Work] = {}
-        for work in STAGES[stage].plan(project):
+        for work in plan(project, stage):
             if not work.done:
                 missing.setdefault(work.calls[-1].outputs[0], work)
         self._stage, self._pending = stage, list(missing.values())

@@ -13,8 +13,10 @@ app = Typer()
 @app.command(hidden=True)
 def check() -> None:
     """The first DVC stage."""
+    from facepad.cli import template
     from facepad.pipeline import stages
 
+    template.require_current(Path.cwd())
     stages.check(Path.cwd())
 
 
