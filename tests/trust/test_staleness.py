@@ -94,7 +94,8 @@ def move_project(light):
 
 CHANGES = {
     "nothing yet": (lambda light: None, ALL_VIDEOS | ALL_MODELS),
-    "extract": (setting(extract={"min_detection": 0.49}), {"tracks": 12}),
+    # The tracks come out the same, so nothing after them is made again.
+    "extract": (setting(extract={"min_presence": -0.01}), {"tracks": 12}),
     "align": (setting(align={"smoothing": 0.3}), {"views": 24, "flow": 12, "features": 12} | ALL_MODELS),
     "flow": (setting(flow={"n_sor": 5}), {"flow": 12} | EXPERT_AND_STACK),
     "features": (method("sharpness", features={"kernel": 5}), {"features": 12} | EXPERT_AND_STACK),
@@ -115,7 +116,8 @@ CHANGES = {
         {"features": 12} | EXPERT_AND_STACK,
     ),
     "facepad's code": (upgrade_facepad, {"flow": 12} | EXPERT_AND_STACK),
-    "a library": (upgrade_a_library, {"models": 1, "outputs": 1}),
+    # The user's one module holds both the features and the classifier.
+    "a library": (upgrade_a_library, {"features": 12, "models": 1, "outputs": 1}),
     "damaged store": (damage_the_store, {"tracks": 1, "views": 1, "flow": 1, "models": 1}),
     "moved project without .snakemake": (move_project, {}),
 }

@@ -25,13 +25,14 @@ def _linear(inputs: int, outputs: int, spread: float, bias: float = 0) -> nn.Lin
 
 
 class SingleSide(Network):
-    replayable = True
     head: nn.Linear
 
     def __init__(self, method: "Ssdg", backbone: Any) -> None:
         super().__init__()
         self.method, self.backbone = method, backbone
         self.width, self.gains_from_cpu_bf16 = backbone.width, backbone.gains_from_cpu_bf16
+        # The network from scratch keeps a GPU busy as it is, and a graph would double its memory.
+        self.replayable = bool(method.pretrained)
         self.bottleneck = nn.Sequential(_linear(self.width, FEATURES, 0.005, 0.1), nn.ReLU(), nn.Dropout(0.5))
         self.head = _linear(FEATURES, 2, 0.01)
 
