@@ -1,4 +1,4 @@
-"""Signals to the whole process group, as a terminal or a cluster sends them."""
+"""Signals, mostly to the whole process group, as a terminal or a cluster sends them."""
 
 import os
 import signal
@@ -10,7 +10,7 @@ from pathlib import Path
 from lab import on_path
 
 
-def interrupt(light, sent, once):
+def interrupt(light, sent, once, kill=os.killpg):
     """Starts `dvc repro`, and sends the signal as soon as `once` holds."""
     path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     environment = {k: v for k, v in os.environ.items() if k != "FACEPAD_STORE"} | path | on_path(light.code)
@@ -21,16 +21,19 @@ def interrupt(light, sent, once):
         while not once():
             assert run.poll() is None, "it ended before the signal"
             time.sleep(0.01)
-        os.killpg(run.pid, sent)
+        kill(run.pid, sent)
     assert run.returncode != 0
 
 
 def test_after_every_signal_the_next_run_goes_on_to_an_unbroken_runs_files(light):
     epochs = 40
+    light.set(train={"accelerator": "cpu"})
     light.set(methods={"gcn": {"epochs": epochs, "epoch_size": 16, "widths": [4], "frames": 4}})
     interrupt(light, signal.SIGKILL, lambda: list(light.root.glob(".facepad/store/v1/tracks/*/*.npz")))
     tracks = {path: time for path, time in light.store("tracks").items() if path.suffix == ".npz"}
-    log = light.root / ".facepad/jobs/train/0.log"
+    # Only DVC dies here, so its stage is still running when the next run begins.
+    interrupt(light, signal.SIGKILL, lambda: len(light.store("tracks")) > len(tracks) + 1, os.kill)
+    log = light.root / ".facepad/jobs/train/cpu0.log"
 
     def said():
         return log.read_text() if log.exists() else ""

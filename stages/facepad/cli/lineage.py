@@ -18,7 +18,7 @@ FACTS_SHOWN = 30
 def finished(root: Path) -> Project:
     """Halfway through a run, new settings lie beside old results, and would be taken for theirs."""
     project = Project(root)
-    unfinished = [line for line in outdated(project.root) if "the publish stage" not in line and "report" not in line]
+    unfinished = outdated(project.root, "evaluate")
     refuse(f"The results in {project.root} are not those of one finished run: run `dvc repro`.", unfinished, 5)
     return project
 

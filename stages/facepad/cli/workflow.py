@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from filelock import BaseFileLock, FileLock, Timeout
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
@@ -36,6 +37,7 @@ class Jobs:
         self._watcher = threading.Thread(target=self._watch, daemon=True)
         if workflow.is_main_process:
             logging.getLogger("snakemake.logging").addHandler(Failures())
+            self._lock = _wait_for_earlier_run()
 
     @cached_property
     def site(self) -> Machine | Cluster:
@@ -109,6 +111,17 @@ class Jobs:
                 shown = self._running()[:EPOCHS_SHOWN] if self._stage == "train" and waiting else []
                 epochs = map(last_line, shown)
                 progress.update(bar, completed=len(self._pending) - len(waiting), detail=" | ".join(epochs))
+
+
+def _wait_for_earlier_run() -> BaseFileLock:
+    """Killing DVC alone leaves its Snakemake at work on the same job files. The system frees a dead one's lock."""
+    lock = FileLock(f"{JOBS}.lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        print("Waiting for the stage that an earlier run left running.", file=sys.stderr)
+        lock.acquire()
+    return lock
 
 
 def _chains(works: list[Work]) -> list[list[Work]]:

@@ -1,5 +1,6 @@
 """What DVC knows: which stages are out of date, and the results of another revision."""
 
+from contextlib import chdir
 from pathlib import Path
 
 from dvc.api import DVCFileSystem
@@ -12,11 +13,11 @@ from facepad.errors import FacepadError
 TABLES = (".csv", ".json", ".yaml")
 
 
-def outdated(project: Path) -> list[str]:
+def outdated(project: Path, last_stage: str | None = None) -> list[str]:
     """Each file that is not as dvc.lock has it. What the check stage reads, and the store, are left to the caller."""
     try:
-        with Repo(str(project)) as repo:
-            status = repo.status()
+        with chdir(project), Repo() as repo:
+            status = repo.status(last_stage and [last_stage], with_deps=True)
     except DvcException as error:
         raise FacepadError(f"DVC: {error}") from None
     found: dict[str, str] = {}

@@ -70,9 +70,8 @@ class Results:
             folders = self._seeds(row)
             if (record := _optional(folders[0] / "training.json")).get("curves"):
                 found.training.append(figures.training(row.method, record))
-            if "coefficients" in _optional(folders[0] / "model.json") and folders[0].is_relative_to(
-                self._project.results / STACKS
-            ):
+            stacked = folders[0].is_relative_to(self._project.results / STACKS)
+            if stacked and "coefficients" in _optional(folders[0] / "model.json"):
                 found.weights[row.method] = weights_of([read_json(folder / "model.json") for folder in folders])
             if (folders[0] / OUTPUTS).exists():
                 found.embedding += _embedding(row.method, Outputs.load(folders[0] / OUTPUTS), splits, domain)
