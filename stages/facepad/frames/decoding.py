@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import av
+import cv2
 import numpy as np
 from av.container import InputContainer
 from av.format import Flags
@@ -142,5 +143,7 @@ def _turn(frame: av.VideoFrame) -> _Turn:
 def _displayed(frame: av.VideoFrame, stretch: tuple[float, float], turn: _Turn, scaler: VideoReformatter) -> Image:
     width, height = round(frame.width * stretch[0]), round(frame.height * stretch[1])
     image = scaler.reformat(frame, width, height, "rgb24", threads=1).to_ndarray()
-    image = image.swapaxes(0, 1) if turn.swapped else image
-    return np.ascontiguousarray(image[:: turn.down, :: turn.across], np.uint8)
+    # NumPy would move these three-byte pixels several times more slowly.
+    image = cv2.transpose(image) if turn.swapped else image
+    flip = {(-1, 1): 0, (1, -1): 1, (-1, -1): -1}.get((turn.down, turn.across))
+    return np.ascontiguousarray(image if flip is None else cv2.flip(image, flip), np.uint8)
