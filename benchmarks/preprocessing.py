@@ -87,7 +87,7 @@ def main() -> None:
     parser.add_argument("--size", action="append")
     parser.add_argument("--frames", type=int, default=150)
     options = parser.parse_args()
-    cores = sorted(os.sched_getaffinity(0))
+    cores, remark = sorted(os.sched_getaffinity(0)), "" if HAS_PYFLOW else " (flow estimated)"
     for size in options.size or ["640x480", "1080x1920"]:
         with tempfile.TemporaryDirectory() as scratch:
             folder, lines, frames = Path(scratch), ["path,subject,label,attack,split"], 0
@@ -100,7 +100,7 @@ def main() -> None:
             one, stored = through_dvc(folder, folder / "one", cores[:1])
             two, _ = through_dvc(folder, folder / "two", cores[:2])
         print(
-            f"{size}, {frames} frames: usual {1000 * baseline:.0f} ms a frame{'' if HAS_PYFLOW else ' (flow estimated)'}; "
+            f"{size}, {frames} frames: usual {1000 * baseline:.0f} ms a frame{remark}; "
             f"one core {1000 * one / frames:.1f} ms ({baseline * frames / one:.1f}×); "
             f"two cores {1000 * two / frames:.1f} ms ({one / two:.2f}× one); "
             f"store {stored / frames / 1000:.1f} kB a frame, against {png / 1000:.1f} kB of PNG",

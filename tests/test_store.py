@@ -89,3 +89,19 @@ def test_a_code_digest_follows_imports_and_ignores_comments(tmp_path):
     assert first["numpy"] == np.__version__
     assert digest(part='"""Words."""\nimport numpy\n\nX = (1)  # why\n', other="Y = 2\n") == first
     assert digest(part="import numpy\nX = 2\n") != first
+
+
+def test_any_flipped_bit_is_noticed_or_changes_nothing_that_is_read(tmp_path):
+    path, frames = tmp_path / "entry.npz", np.arange(5)
+    with write_entry(path) as entry:
+        entry.add_arrays(frames=frames)
+        entry.add_file("0.png", b"pixels")
+    whole = path.read_bytes()
+    for place, bit in np.ndindex(len(whole), 8):
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 1 << bit]) + whole[place + 1 :])
+        try:
+            with read_entry(path) as entry:
+                entry.verify()
+                assert (entry.array("frames").tolist(), entry.file("0.png")) == (frames.tolist(), b"pixels")
+        except FacepadError:
+            assert not path.exists()

@@ -8,9 +8,10 @@ from facepad.pipeline.runs import OUTPUTS, TABLE, read_runs
 from facepad.pipeline.stored import Stored, describe
 from facepad.pipeline.work import Work
 from facepad.store.claims import Owner, claim
-from facepad.store.files import atomically
-from facepad.store.hashes import sha256
-from facepad.store.tables import read_table
+from facepad.store.files import atomically, write_text
+from facepad.store.hashes import sha256, untouched_state
+from facepad.store.keys import digest
+from facepad.store.tables import read_column, read_table
 
 
 def _claim(project: Project, stage: str, entries: list[str]) -> None:
@@ -29,8 +30,20 @@ def is_in_store(project: Project, stage: str, table: str) -> bool:
     """Whether every file of the table is there as it was written. Only one that was touched since is read."""
     if not (project.results / table).exists():
         return False
+    entries = read_column(project.results / table, "entry")
+    _claim(project, stage, entries)
+    memo, state = project.memo(f"{table}-whole"), untouched_state(project.store.root, entries)
+    state = state and digest(state, sha256(project.results / table))
+    if memo.exists() and memo.read_text() == state:
+        return True
+    whole = _is_whole(project, table)
+    if whole and state:
+        write_text(memo, state)
+    return whole
+
+
+def _is_whole(project: Project, table: str) -> bool:
     records = read_table(project.results / table, Stored)
-    _claim(project, stage, [record.entry for record in records])
     paths = [project.store / record.entry for record in records]
     found = describe(project, table, paths)
     changed = [path for path, record in zip(paths, records, strict=True) if found.get(path, [""])[0] != record.sha256]

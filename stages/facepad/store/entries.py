@@ -17,6 +17,7 @@ from facepad.errors import FacepadError
 from facepad.store.files import atomically
 
 ROWS_AT_ONCE = 256
+ZIP64_EXTRA = 28
 
 
 class Entry:
@@ -61,7 +62,8 @@ class Entry:
         # A damaged index can claim a password, another compression, or a place outside the file.
         except (RuntimeError, ValueError, OSError, zlib.error):
             whole = False
-        if not whole:
+        # A wrong length there can also swallow the members that follow.
+        if not whole or any(each.comment or len(each.extra) > ZIP64_EXTRA for each in self._archive.infolist()):
             raise zipfile.BadZipFile
 
     def unpack(self, folder: Path) -> None:
@@ -74,11 +76,18 @@ def write_entry(path: Path) -> Iterator[Entry]:
         yield Entry(archive)
 
 
+def _open(path: Path) -> zipfile.ZipFile:
+    try:
+        return zipfile.ZipFile(path)
+    except (NotImplementedError, UnicodeDecodeError) as error:  # What a damaged version or name looks like.
+        raise zipfile.BadZipFile from error
+
+
 @contextmanager
 def read_entry(path: Path) -> Iterator[Entry]:
     """Removes an entry that turns out to be damaged, so that the next run rebuilds it."""
     try:
-        with zipfile.ZipFile(path) as archive:
+        with _open(path) as archive:
             yield Entry(archive)
     except (zipfile.BadZipFile, EOFError):
         path.unlink(missing_ok=True)

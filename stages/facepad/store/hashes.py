@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +18,17 @@ SETTLING_NS = 2_000_000_000
 def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def untouched_state(folder: Path, names: Sequence[str]) -> str | None:
+    """A digest that changes when any of the files is touched. None if one is missing, or too fresh to tell."""
+    start, settled = f"{folder}{os.sep}", time.time_ns() - SETTLING_NS
+    try:
+        # Plain strings, because building a Path takes longer than the system call.
+        states = [(s.st_size, s.st_ino, s.st_mtime_ns, s.st_ctime_ns) for s in map(os.stat, (start + n for n in names))]
+    except FileNotFoundError:
+        return None
+    return None if any(state[3] >= settled for state in states) else hashlib.sha256(repr(states).encode()).hexdigest()
 
 
 def remembered(memo: Path, paths: Sequence[Path], compute: Callable[[Path], Any] = sha256) -> list[Any]:

@@ -62,6 +62,14 @@ def read_table(path: Path, kind: type[Record]) -> list[Record]:
         raise FacepadError(f"{path} has not been built: run `dvc repro`") from None
 
 
+def read_column(path: Path, column: str) -> list[str]:
+    """Of one of the pipeline's own tables, several times sooner than its records."""
+    with path.open(encoding="utf-8", newline="") as file:
+        rows = csv.reader(file)
+        index = next(rows, [column]).index(column)
+        return [row[index] for row in rows]
+
+
 @lru_cache(4096)
 def word(text: str) -> str:
     """`Screen photo` and `screen-photo.` as `screen_photo`."""
