@@ -5,11 +5,11 @@ from functools import cached_property
 from typing import Any
 
 from facepad.datasets.videos import Video
-from facepad.errors import FacepadError, unknown
-from facepad.evaluation.rows import RATES, Row, load_rows
+from facepad.evaluation.rows import RATES
 from facepad.lineage.steps import Step
 from facepad.params.types import MOVEMENT_SUFFIX
-from facepad.pipeline import align, evaluate, extract, features, flow
+from facepad.pipeline import align, extract, features, flow
+from facepad.pipeline.choosing import choose_row, read_rows
 from facepad.pipeline.index import read_parents, read_splits
 from facepad.pipeline.project import SETTINGS, Project
 from facepad.pipeline.records import Record
@@ -26,7 +26,7 @@ LEARNED = {"train": "trained it", "dev": "chose its checkpoint or settings", "ho
 class Chains:
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._rows = {(row.protocol, row.method): row for row in load_rows(project.results / evaluate.ROWS)}
+        self._rows = read_rows(project)
         self._folders = read_runs(project, EXPERTS, STACKS)
         self._runs = {(run.protocol, run.method, run.seed): run for run in self._folders if run.model}
         self._splits, self._parents = read_splits(project), read_parents(project)
@@ -42,15 +42,9 @@ class Chains:
             self._steps[name] = build(name)
         return self._steps[name]
 
-    def row(self, protocol: str, method: str) -> Row:
-        for kind, name, index in (("protocol", protocol, 0), ("method", method, 1)):
-            if name not in (known := dict.fromkeys(key[index] for key in self._rows)):
-                raise FacepadError(unknown(kind, name, known))
-        return self._rows[protocol, method]
-
     def of(self, protocol: str, method: str) -> Step:
         """The chain behind one row of the leaderboard."""
-        row, settings = self.row(protocol, method), self._settings["evaluate"]
+        row, settings = choose_row(self._rows, protocol, method), self._settings["evaluate"]
         facts = {
             "figures": {rate: row.metrics[rate] for rate in RATES if rate in row.metrics} or "n/a",
             "note": row.note,

@@ -13,6 +13,7 @@ from facepad.lineage import steps
 from facepad.methods import kind_of, resolve_methods
 from facepad.pipeline import caveats
 from facepad.pipeline.chain import Chains
+from facepad.pipeline.choosing import choose_run
 from facepad.pipeline.index import read_splits
 from facepad.pipeline.project import Project
 from facepad.pipeline.records import Record
@@ -27,8 +28,7 @@ def export(project: Project, protocol: str, method: str, seed: int | None, out: 
     if out.exists() and (out.is_file() or any(out.iterdir())):
         raise FacepadError(f"{out} exists, and nothing was changed: choose a new folder")
     chains, folders = Chains(project), read_runs(project, EXPERTS, STACKS)
-    row = chains.row(protocol, method)
-    run = _choose(row, seed, list(folders))
+    row, run = choose_run(project, protocol, method, seed)
     params, methods = project.params, resolve_methods(project.params)
     stacked = Record.load(folders[run.fitted]).builds_on if isinstance(methods[method], Stacker) else []
     sources = {
@@ -66,19 +66,6 @@ def export(project: Project, protocol: str, method: str, seed: int | None, out: 
         write_text(folder / "README.md", _card(project, run, row))
         folder.replace(out)
     return run
-
-
-def _choose(row: Row, seed: int | None, runs: list[Run]) -> Run:
-    """The first seed unless told: the best on test would be chosen by test."""
-    if row.folds:
-        folds = dict.fromkeys(run.protocol for run in runs if run.protocol.startswith(f"{row.protocol}."))
-        raise FacepadError(f"{row.protocol} has a model for each fold: choose one of {', '.join(folds)}")
-    if not row.metrics:
-        raise FacepadError(f"{row.method} was not trained on {row.protocol}: {row.note}")
-    for run in runs:
-        if (run.protocol, run.method) == (row.protocol, row.method) and seed in (None, run.seed):
-            return run
-    raise FacepadError(f"there is no seed {seed}; the seeds are {', '.join(row.seeds)}")
 
 
 def _card(project: Project, run: Run, row: Row) -> str:

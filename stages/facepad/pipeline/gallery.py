@@ -5,8 +5,7 @@ from pathlib import Path
 
 from facepad.datasets.hashing import sample_sha256
 from facepad.datasets.videos import Video
-from facepad.errors import FacepadError, unknown
-from facepad.evaluation.rows import Row, by_protocol, load_rows
+from facepad.errors import FacepadError
 from facepad.experts.cnn import BinaryCnn
 from facepad.experts.cnn_3d import Flow3dCnn
 from facepad.experts.expert import Expert
@@ -16,11 +15,12 @@ from facepad.faces.picture import draw
 from facepad.faces.tracks import Track
 from facepad.methods import resolve_methods
 from facepad.params.schema import FlowView, View
-from facepad.pipeline import evaluate, extract
+from facepad.pipeline import extract
+from facepad.pipeline.choosing import choose_run
 from facepad.pipeline.evidence import Results
 from facepad.pipeline.index import read_files
 from facepad.pipeline.project import Project
-from facepad.pipeline.runs import Run, classes_of
+from facepad.pipeline.runs import classes_of
 from facepad.pipeline.stored import TRACK, read_stored
 from facepad.reporting import wording
 from facepad.reporting.gallery import Card, embedded, worst_errors, write_gallery
@@ -28,12 +28,8 @@ from facepad.reporting.gallery import Card, embedded, worst_errors, write_galler
 
 def make_gallery(project: Project, protocol: str, method: str, seed: int | None, count: int, out: Path | None) -> Path:
     results = Results(project)
-    row = _row(project, results, protocol, method)
-    seeds = list(map(int, row.seeds))
-    if seed is not None and seed not in seeds:
-        raise FacepadError(f"there is no seed {seed}, only {', '.join(row.seeds)}")
-    run = Run(protocol, method, seeds[0] if seed is None else seed)
-    tested = results.tested(row, seeds.index(run.seed))
+    row, run = choose_run(project, protocol, method, seed)
+    tested = results.tested(row, list(row.seeds).index(str(run.seed)))
     videos = classes_of(project, run, results.splits[run.base_protocol]["test"])
     painter = Painter(project, method)
     groups = {
@@ -43,21 +39,6 @@ def make_gallery(project: Project, protocol: str, method: str, seed: int | None,
     out = out or project.local / "gallery" / f"{run.name}.html"
     write_gallery(out, run.name, tested.threshold, groups)
     return out
-
-
-def _row(project: Project, results: Results, protocol: str, method: str) -> Row:
-    groups = by_protocol(load_rows(project.results / evaluate.ROWS))
-    if protocol not in groups:
-        raise FacepadError(unknown("protocol", protocol, groups))
-    rows = {row.method: row for row in groups[protocol]}
-    if method not in rows:
-        raise FacepadError(unknown("method", method, rows))
-    if rows[method].folds:
-        folds = [name for name in groups if results.fold_of(name) == protocol]
-        raise FacepadError(f"{protocol} is a mean over folds: choose one of {', '.join(folds)}")
-    if not rows[method].seeds:
-        raise FacepadError(f"{method} has no result on {protocol}: {rows[method].note}")
-    return rows[method]
 
 
 class Painter:

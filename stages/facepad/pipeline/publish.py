@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock
 
-from facepad.evaluation.rows import load_rows
 from facepad.lineage import git, steps
 from facepad.params.section import flatten
-from facepad.pipeline import evaluate
 from facepad.pipeline.chain import Chains
+from facepad.pipeline.choosing import read_rows
 from facepad.pipeline.index import read_splits
 from facepad.pipeline.project import SETTINGS, Project
 from facepad.pipeline.records import Record
@@ -46,7 +45,7 @@ def is_published(project: Project) -> bool:
 class Publications:
     def __init__(self, project: Project) -> None:
         self._project, self._protocols, self._chains = project, read_splits(project), Chains(project)
-        self._rows = {(row.protocol, row.method): row for row in load_rows(project.results / evaluate.ROWS)}
+        self._rows = read_rows(project)
         self._folders = {run: folder for run, folder in read_runs(project, EXPERTS, STACKS).items() if run.model}
         self._runs = {(run.protocol, run.method, run.seed): run for run in self._folders}
         self._revision = {
