@@ -74,7 +74,7 @@ def upgrade_a_library(light):
 
 
 def damage_the_store(light):
-    """One track is gone, a view is cut short, and one byte of a flow and of a model is wrong."""
+    """A track is gone, a view is cut short, a flow and a model have a wrong byte, and two tables are garbled."""
     store, results = light.root / ".facepad/store/v1", light.root / "results"
     track, view, flow = (store / rows(results / f"{table}.csv")[0]["entry"] for table in ("tracks", "views", "flows"))
     track.unlink()
@@ -84,6 +84,8 @@ def damage_the_store(light):
         content[100] ^= 1
         path.write_bytes(content)
         os.utime(path, ns=(stat.st_atime_ns, stat.st_mtime_ns))
+    edit(results / "features.csv", rows(results / "features.csv")[0]["entry"], str(light.manifest.parent / "a.mp4"))
+    (results / "stacks/runs.csv").write_text("nonsense\n1\n")
     light.set(movement={"normal": []})
 
 

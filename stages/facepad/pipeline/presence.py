@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from facepad.pipeline.project import Project
-from facepad.pipeline.records import RECORD, Record
-from facepad.pipeline.runs import OUTPUTS, TABLE, read_runs
+from facepad.pipeline.records import Record
+from facepad.pipeline.runs import OUTPUTS, read_runs
 from facepad.pipeline.stored import Stored, describe
 from facepad.pipeline.work import Work
 from facepad.store.claims import Owner, claim
 from facepad.store.files import atomically, write_text
 from facepad.store.hashes import sha256, untouched_state
-from facepad.store.keys import digest
+from facepad.store.keys import ENTRY, digest
 from facepad.store.tables import read_column, read_table
 
 
@@ -28,8 +28,6 @@ def reserve(project: Project, stage: str, memo: str, works: list[Work]) -> None:
 
 def is_in_store(project: Project, stage: str, table: str) -> bool:
     """Whether every file of the table is there as it was written. Only one that was touched since is read."""
-    if not (project.results / table).exists():
-        return False
     entries = read_column(project.results / table, "entry")
     _claim(project, stage, entries)
     memo, state = project.memo(f"{table}-whole"), untouched_state(project.store.root, entries)
@@ -44,6 +42,8 @@ def is_in_store(project: Project, stage: str, table: str) -> bool:
 
 def _is_whole(project: Project, table: str) -> bool:
     records = read_table(project.results / table, Stored)
+    if not all(ENTRY.fullmatch(record.entry) for record in records):
+        return False
     paths = [project.store / record.entry for record in records]
     found = describe(project, table, paths)
     changed = [path for path, record in zip(paths, records, strict=True) if found.get(path, [""])[0] != record.sha256]
@@ -56,13 +56,11 @@ def _is_whole(project: Project, table: str) -> bool:
 
 def restore_models(project: Project, stage: str, level: str) -> None:
     """Puts back the models that `results/` has and the store lacks, as after `dvc pull`."""
-    if not (project.results / level / TABLE).exists():
-        return
     runs = {run: folder for run, folder in read_runs(project, level).items() if run.model and run == run.fitted}
     _claim(project, stage, [entry for run in runs for entry in (run.model, run.outputs)])
     for run, folder in runs.items():
         model, outputs = project.store / run.model, project.store / run.outputs
-        if not (model.exists() and outputs.exists()) and (folder / RECORD).exists():
+        if not (model.exists() and outputs.exists()) and ENTRY.fullmatch(run.model) and ENTRY.fullmatch(run.outputs):
             _restore(folder, model, outputs)
 
 

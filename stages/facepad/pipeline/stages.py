@@ -5,6 +5,7 @@ which writes them. One that fills the store has `plan`, and either the `TABLE` o
 `LEVEL` of the models that it copies out.
 """
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -63,13 +64,13 @@ def note_presence(project: Project, name: str) -> None:
     So DVC only ever records a note of presence, and neither dvc.lock nor the run cache can match one of absence.
     Naming the table keeps the run cache from restoring another table, whose files nobody has looked for.
     """
-    stage = STAGES[name]
-    if stage is publish:
-        note = "published" if publish.is_published(project) else "absent"
-    elif hasattr(stage, "TABLE"):
-        note = sha256(project.results / stage.TABLE) if is_in_store(project, name, stage.TABLE) else "absent"
-    else:
+    stage, note = STAGES[name], "absent"
+    # What is missing or malformed among the stage's outputs, DVC is about to rebuild.
+    with suppress(FacepadError, FileNotFoundError, LookupError, TypeError, ValueError):
         if hasattr(stage, "LEVEL"):
             restore_models(project, name, stage.LEVEL)
-        return
-    write_text(project.local / "present" / name, note)
+        elif hasattr(stage, "TABLE") and is_in_store(project, name, stage.TABLE):
+            note = sha256(project.results / stage.TABLE)
+    if stage is publish or hasattr(stage, "TABLE"):
+        note = "published" if stage is publish and publish.is_published(project) else note
+        write_text(project.local / "present" / name, note)

@@ -11,11 +11,9 @@ from typing import NamedTuple
 from filelock import FileLock
 
 from facepad.store.files import read_json, write_json, write_text
-from facepad.store.keys import Store, digest
+from facepad.store.keys import ENTRY, Store, digest
 
 OWNER = "owner.json"
-# Nothing else is ever removed, whatever users keep in the same folder.
-REMOVABLE = re.compile(r"\w+/[0-9a-f]{2}/[0-9a-f]{32}\.(npz|checkpoint)|clips/[0-9a-f]{32}/variant\d+_\w+\.mp4")
 PARTIAL = re.compile(r"\.[0-9a-f]{32}\.partial")
 ABANDONED_SECONDS = 24 * 3600
 
@@ -79,4 +77,4 @@ def _is_unused(path: Path, store: Store, kept: set[str]) -> bool:
         except FileNotFoundError:  # Its writer has just finished.
             return False
     entry = path.relative_to(store.root).as_posix()
-    return bool(REMOVABLE.fullmatch(entry)) and entry.replace(".checkpoint", ".npz") not in kept
+    return bool(ENTRY.fullmatch(entry)) and entry.replace(".checkpoint", ".npz") not in kept

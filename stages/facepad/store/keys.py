@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -10,6 +11,8 @@ from typing import Any, Self
 from pydantic_core import to_jsonable_python
 
 FORMAT = "v1"
+# Nothing else is ever removed, whatever users keep in the same folder or a table names.
+ENTRY = re.compile(r"\w+/[0-9a-f]{2}/[0-9a-f]{32}\.(npz|checkpoint)|clips/[0-9a-f]{32}/variant\d+_\w+\.mp4")
 
 
 def digest(*parts: Any) -> str:
