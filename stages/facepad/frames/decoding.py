@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import av
 import cv2
@@ -142,7 +142,7 @@ def _turn(frame: av.VideoFrame) -> _Turn:
 
 def _displayed(frame: av.VideoFrame, stretch: tuple[float, float], turn: _Turn, scaler: VideoReformatter) -> Image:
     width, height = round(frame.width * stretch[0]), round(frame.height * stretch[1])
-    image = scaler.reformat(frame, width, height, "rgb24", threads=1).to_ndarray()
+    image: Any = scaler.reformat(frame, width, height, "rgb24", threads=1).to_ndarray()
     # NumPy would move these three-byte pixels several times more slowly.
     image = cv2.transpose(image) if turn.swapped else image
     flip = {(-1, 1): 0, (1, -1): 1, (-1, -1): -1}.get((turn.down, turn.across))
