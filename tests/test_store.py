@@ -71,6 +71,7 @@ def test_text_survives_a_table_and_never_starts_a_formula(tmp_path_factory, text
 
 def test_other_weights_are_refused(tmp_path, monkeypatch):
     monkeypatch.setenv("FACEPAD_WEIGHTS", str(tmp_path))
+    monkeypatch.setattr(weights, "_bundles", [])
     (tmp_path / "face_landmark.tflite").write_bytes(b"something else")
     with pytest.raises(FacepadError, match="not the expected file"):
         weights.mediapipe_file.__wrapped__("face_landmark.tflite")
