@@ -17,10 +17,10 @@ import av
 import cv2
 import numpy as np
 import torch
-from facenet_pytorch import MTCNN
 from flow import HAS_PYFLOW, baseline_ms
 
 from facepad.datasets.videos import SPLITS
+from facepad.faces.detectors import mtcnn
 from facepad.faces.mesh import fit_mesh
 from facepad.frames.decoding import decode
 from facepad.frames.warping import Window, cut
@@ -50,7 +50,7 @@ def usual(videos: list[Path], folder: Path) -> tuple[float, float]:
     """Seconds and bytes a frame: MTCNN on every frame, a PNG crop, landmarks, and pyflow between every second."""
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
-    detector, seconds, sizes, flows = MTCNN(), [], [], []
+    detector, seconds, sizes, flows = mtcnn._networks(), [], [], []
     for number, video in enumerate(videos):
         capture, crops = cv2.VideoCapture(str(video), cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1]), []
         for _ in range(BASELINE_FRAMES if number < 3 else 1):
