@@ -32,7 +32,7 @@ METHODS = ("stack", "gain", "flow_3dcnn")
 def code_again(clip: Path, out: Path, width: int, height: int, frames: int) -> int:
     with av.open(str(out), "w") as container:
         stream = container.add_stream("libx264", 30, {"crf": "20", "preset": "veryfast"})
-        stream.width, stream.height, count = width, height, 0
+        stream.codec_context.width, stream.codec_context.height, count = width, height, 0
         for frame in islice(decode(clip), frames):
             image = frame.image()
             scale = min(width / image.shape[1], height / image.shape[0])

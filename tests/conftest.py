@@ -37,8 +37,8 @@ def write_video():
     def write(path, frames, fps=30, codec="libx264rgb", pix_fmt="rgb24", **container_options):
         with av.open(str(path), "w", options=container_options) as container:
             stream = container.add_stream(codec, fps, {"qp": "0", "preset": "ultrafast"})
-            stream.height, stream.width = frames[0].shape[:2]
-            stream.pix_fmt = pix_fmt
+            stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
+            stream.codec_context.pix_fmt = pix_fmt
             for frame in frames:
                 container.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(frame), format="rgb24")))
             container.mux(stream.encode())

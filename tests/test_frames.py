@@ -104,3 +104,10 @@ def test_a_cut_does_not_alias(reduction):
     stripes = np.zeros((700, 700, 3), np.uint8)
     stripes[:, ::2] = 255
     assert np.ptp(cut(stripes, Window(350 + 350j, 64 * reduction), 64)) <= 16
+
+
+def test_metadata_that_is_not_utf8_is_no_obstacle(tmp_path, write_video):
+    path = write_video(tmp_path / "a.mp4", np.zeros((3, 16, 16, 3), np.uint8))
+    assert b"VideoHandler" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"VideoHandler", "VidéoHandler".encode("latin-1")))
+    assert len(list(decode(path))) == 3

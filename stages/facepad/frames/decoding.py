@@ -80,19 +80,19 @@ def _read_image(file: Path) -> Image:
 
 def _video(path: Path) -> Iterator[Frame]:
     # An absolute path, because FFmpeg takes the `a:` of `a:b.mp4` for a protocol.
-    with av.open(str(path.absolute()), metadata_errors="ignore") as container:
+    with av.open(str(path.absolute())) as container:
         stream = container.streams.best("video")
         if not isinstance(stream, av.VideoStream):
             raise FacepadError("has no video stream")
-        if stream.codec_context is None:
+        if (codec := stream.codec_context) is None:
             raise FacepadError("has a codec that FFmpeg cannot decode")
         # Where timestamps may jump, as in MPEG-TS, the declared duration can be hours too long.
         declared = 0 if Flags.ts_discont in Flags(container.format.flags) else container.duration or 0
         _require_short(stream.frames, declared / av.time_base)
         aspect = float(stream.sample_aspect_ratio or 1)
         stretch = (max(aspect, 1), max(1 / aspect, 1))
-        _require_small(stream.width * stretch[0], stream.height * stretch[1])
-        stream.codec_context.thread_count = 1  # Jobs run side by side, one a core.
+        _require_small(codec.width * stretch[0], codec.height * stretch[1])
+        codec.thread_count = 1  # Jobs run side by side, one a core.
         reformatter = VideoReformatter()
         interval = 1 / float(stream.guessed_rate or NOMINAL_FPS)
         time, stamp = -interval, None
@@ -112,7 +112,7 @@ def _frames(container: InputContainer, stream: av.VideoStream, size: int) -> Ite
     for packet in container.demux():
         if packet.pts is not None:
             end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
-        if packet.stream.index == stream.index:
+        if packet.stream_index == stream.index:
             yield from stream.decode(packet)
     index = stream.index_entries
     past_end = len(index) and index[-1].pos + index[-1].size > size
