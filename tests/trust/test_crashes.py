@@ -29,10 +29,14 @@ def test_after_every_signal_the_next_run_goes_on_to_an_unbroken_runs_files(light
     epochs = 40
     light.set(train={"accelerator": "cpu"})
     light.set(methods={"gcn": {"epochs": epochs, "epoch_size": 16, "widths": [4], "frames": 4}})
-    interrupt(light, signal.SIGKILL, lambda: list(light.root.glob(".facepad/store/v1/tracks/*/*.npz")))
+
+    def finished_tracks():
+        return len(list(light.root.glob(".facepad/store/v1/tracks/*/*.npz")))
+
+    interrupt(light, signal.SIGKILL, finished_tracks)
     tracks = {path: time for path, time in light.store("tracks").items() if path.suffix == ".npz"}
     # Only DVC dies here, so its stage is still running when the next run begins.
-    interrupt(light, signal.SIGKILL, lambda: len(light.store("tracks")) > len(tracks) + 1, os.kill)
+    interrupt(light, signal.SIGKILL, lambda: finished_tracks() >= min(len(tracks) + 1, 12), os.kill)
     log = light.root / ".facepad/jobs/train/cpu0.log"
 
     def said():
