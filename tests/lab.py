@@ -92,7 +92,7 @@ def build(home, shell, write_video):
     for number in range(4):
         Image.fromarray(variant(number, 0)).save(home / f"faces/{number}.png")
     lab = Lab(home / "my project", shell)
-    shell("facepad", "simulate", home / "faces", lab.manifest.parent, "--domains=1", "--seconds=0.5")
+    shell("facepad", "simulate", home / "faces", lab.manifest.parent, "--style=plain", "--domains=1", "--seconds=0.5")
     write_video(lab.manifest.parent / "wall.mp4", np.zeros((4, 64, 64, 3), np.uint8))
     splits = ["train", "holdout", "dev", "test"]
     lines = [

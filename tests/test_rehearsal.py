@@ -42,7 +42,7 @@ def test_one_init_and_one_repro_give_the_table(tmp_path, shell):
     subjects = [(kind, names) for kind, tree in TREES.items() for names in tree]
     for number, (kind, names) in enumerate(subjects):
         clips = {clip: tmp_path / kind / name for clip, name in zip(KINDS, names, strict=True)}
-        film_variant(number, {"office_webcam": clips}, Filming(seconds=0.5))
+        film_variant(number, {"office_webcam": clips}, Filming(style="plain", seconds=0.5))
     (tmp_path / "msu_mfsd/train_sub_list.txt").write_bytes(b"02\r\n03")
     (tmp_path / "msu_mfsd/test_sub_list.txt").write_bytes(b"01\r\n")
 

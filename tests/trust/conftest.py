@@ -90,7 +90,7 @@ def light(tmp_path_factory, shell):
     for number, split in enumerate(["train", "holdout", "dev", "test"]):
         kinds = {"bona_fide": "live,", "print_flat": "attack,print", "replay": "attack,replay"}
         clips = {kind: light.manifest.parent / f"{split}_{kind}.mp4" for kind in kinds}
-        film_variant(number, {"office_webcam": clips}, Filming(seconds=0.5))
+        film_variant(number, {"office_webcam": clips}, Filming(style="plain", seconds=0.5))
         lines += [f"{clips[kind].name},{number},{label},{split}" for kind, label in kinds.items()]
     light.manifest.write_text("\n".join(lines) + "\n")
 

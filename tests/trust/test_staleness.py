@@ -55,7 +55,9 @@ def rename_video(light):
 
 
 def overwrite_with_an_older_date(light):
-    film_variant(0, {"office_webcam": {"replay": light.manifest.parent / "a.mp4"}}, Filming(seconds=0.5, seed=1))
+    film_variant(
+        0, {"office_webcam": {"replay": light.manifest.parent / "a.mp4"}}, Filming(style="plain", seconds=0.5, seed=1)
+    )
     os.utime(light.manifest.parent / "a.mp4", (1e9, 1e9))
 
 

@@ -16,6 +16,7 @@ Kind = Literal[
     "manifest", "casia_fasd", "replay_attack", "msu_mfsd", "oulu_npu", "replay_mobile", "siw", "rose_youtu", "demo"
 ]
 Recipe = Literal["quick", "paper"]
+Style = Literal["varied", "plain"]
 Criterion = Literal["eer", "min_hter", "pooled_apcer", "apcer"]
 
 
@@ -38,6 +39,8 @@ class Dataset(Section):
 class Filming(Section):
     """How simulated clips are filmed."""
 
+    style: Style = "varied"
+    """[How much the rooms, media and cameras vary](simulation.md)."""
     seconds: float = Field(default=2.0, ge=0.5, le=20)
     """A clip's length."""
     fps: int = Field(default=15, ge=5, le=60)
@@ -51,7 +54,16 @@ class Filming(Section):
 class Demo(Filming):
     subjects: int = Field(default=32, ge=4, le=1000)
     """The demo's variants of its two faces."""
+    style: Style = "plain"
     domains: int = Field(default=1, ge=1, le=4)
+
+
+class Mix(Filming):
+    """The clips that are simulated for protocols with `mix: true`."""
+
+    domains: int = Field(default=1, ge=1, le=4)
+    videos: int = Field(default=2, ge=1)
+    """The most bona fide videos of a training subject that are filmed."""
 
 
 class Splits(Section):
@@ -196,6 +208,7 @@ class Params(Section):
     exclude: list[str] = Field(default=[])
     """DATASET/PATH of each file to drop."""
     simulate: Demo = Field(default_factory=Demo)
+    mix: Mix = Field(default_factory=Mix)
     splits: Splits = Field(default_factory=Splits)
     movement: Movement = Field(default_factory=Movement)
     extract: Extract = Field(default_factory=Extract)

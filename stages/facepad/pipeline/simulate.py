@@ -10,7 +10,7 @@ from facepad.pipeline.stored import write_stored
 from facepad.pipeline.work import Call, Work
 from facepad.simulation.domains import clips_of
 from facepad.store.keys import digest
-from facepad.store.weights import MEDIAPIPE_FILES
+from facepad.store.weights import WHEEL_FILES
 
 MODULE = "facepad.simulation.demo"
 TABLE = "clips.csv"
@@ -27,16 +27,16 @@ def settings(project: Project) -> dict[str, Any]:
     return {
         "simulate": project.params.simulate,
         "made_by": project.code.behind(MODULE),
-        "weights": MEDIAPIPE_FILES,
+        "weights": WHEEL_FILES,
     }
 
 
 def _subjects(project: Project) -> list[dict[str, dict[str, Video]]]:
     demo = project.params.simulate
-    key = digest(demo.seconds, demo.fps, demo.seed, project.code.behind(MODULE), MEDIAPIPE_FILES)
+    key = digest(demo.style, demo.seconds, demo.fps, demo.seed, project.code.behind(MODULE), WHEEL_FILES)
     names = [f"variant{number:03}" for number in range(demo.subjects if _wanted(project) else 0)]
     return [
-        clips_of(Video("", "", name, BONA_FIDE, simulated_from=name), number, demo.domains, f"clips/{key}/{name}")
+        clips_of(Video("", "", name, BONA_FIDE, simulated_from=name), number, demo, f"clips/{key}/{name}")
         for number, name in enumerate(names)
     ]
 

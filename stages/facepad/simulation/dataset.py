@@ -42,7 +42,7 @@ def simulate(sources: list[Path], out: Path, params: Filming, say: Say) -> None:
         jobs = {}
         for number, (path, video) in enumerate(found.items()):
             stem = f"{_slug(video.subject)}/{_slug(path.stem)}_{video.sha256[:8]}"
-            clips = clips_of(video, number, params.domains, stem)
+            clips = clips_of(video, number, params, stem)
             takes = {domain: {k: out / clip.path for k, clip in take.items()} for domain, take in clips.items()}
             jobs[pool.submit(film_source, path, video.sha256, takes, params)] = path, clips
         for job in track(as_completed(jobs), "simulate", len(jobs), console=Console(stderr=True)):

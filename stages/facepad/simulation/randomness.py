@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 from facepad.store.keys import digest
 
 Signal = NDArray[np.float64]
+Rng = np.random.Generator
 
 
-def generator(*names: Any) -> np.random.Generator:
+def generator(*names: Any) -> Rng:
     return np.random.default_rng(int(digest(*names), 16))
 
 
-def wander(times: Signal, slowest: float, fastest: float, rng: np.random.Generator) -> Signal:
+def wander(times: Signal, slowest: float, fastest: float, rng: Rng) -> Signal:
     """(T,) of about unit size, made of frequencies between the two, in hertz."""
     frequencies, phases = rng.uniform(slowest, fastest, 4), rng.random(4)
     weights = 1 / frequencies
@@ -23,7 +24,7 @@ def wander(times: Signal, slowest: float, fastest: float, rng: np.random.Generat
     return waves @ weights / np.linalg.norm(weights)
 
 
-def clouds(shape: tuple[int, ...], grain: float, rng: np.random.Generator) -> NDArray[np.float32]:
+def clouds(shape: tuple[int, ...], grain: float, rng: Rng) -> NDArray[np.float32]:
     """Noise of about unit size, in blobs `grain` pixels across."""
     height, width = shape[:2]
     coarse = rng.standard_normal((int(height / grain) + 2, int(width / grain) + 2, *shape[2:]), np.float32)
@@ -32,3 +33,39 @@ def clouds(shape: tuple[int, ...], grain: float, rng: np.random.Generator) -> ND
 
 def to_pixels(values: NDArray[Any]) -> NDArray[np.uint8]:
     return np.rint(values).clip(0, 255).astype(np.uint8)
+
+
+def stripes(shape: tuple[int, ...], period: float, bend: float, rng: Rng) -> NDArray[np.float32]:
+    """The phase, (H, W), of stripes at a random angle that stray by about `bend` periods."""
+    y, x = np.indices(shape[:2], np.float32)
+    angle = rng.uniform(0, np.pi)
+    across = (x * np.float32(np.cos(angle)) + y * np.float32(np.sin(angle))) / period
+    return 2 * np.pi * (across + bend * clouds(shape[:2], 160, rng))
+
+
+class Noise:
+    """One field of noise, read from a new place for each frame, costs a tenth of drawing it anew."""
+
+    SLACK = 64
+
+    def __init__(self, field: NDArray[Any]) -> None:
+        self._field = np.rint(field).astype(np.int16)
+
+    @classmethod
+    def shape_for(cls, frame: tuple[int, ...]) -> tuple[int, int, int]:
+        return frame[0] + cls.SLACK, frame[1] + cls.SLACK, 3
+
+    def added(self, frame: NDArray[np.uint8], rng: Rng) -> NDArray[np.uint8]:
+        top, left = rng.integers(self.SLACK, size=2)
+        patch = self._field[top : top + frame.shape[0], left : left + frame.shape[1]]
+        return np.asarray(cv2.add(frame, patch, dtype=cv2.CV_8U))
+
+
+def log_uniform(rng: Rng, low: float, high: float) -> float:
+    return float(low * (high / low) ** rng.random())
+
+
+def sometimes(rng: Rng, chance: float, low: float, high: float) -> float:
+    """Between the two, with that chance; otherwise 0."""
+    value = rng.uniform(low, high)
+    return value if rng.random() < chance else 0.0

@@ -23,6 +23,10 @@ Actor = Callable[[Signal, np.random.Generator], list[Image]]
 """Gives a scene's (448, 448, 3) frames for the times asked, or for as many as it can."""
 
 
+class NoFaceError(FacepadError):
+    pass
+
+
 def _canvas_round(face: Window) -> Window:
     return Window(face.centre, face.side * CANVAS / FACE)
 
@@ -33,7 +37,7 @@ def puppet_of(portrait: Image) -> Puppet:
         portrait = cut(portrait, _canvas_round(square_round(mesh)), CANVAS)
         mesh = Tracker(Extract())(portrait)
     if mesh is None or abs(square_round(mesh).centre - CANVAS * (0.5 + 0.5j)) > FACE / 10:
-        raise FacepadError("has no face to simulate from")
+        raise NoFaceError("has no face to simulate from")
     return Puppet(portrait, mesh)
 
 
@@ -44,7 +48,7 @@ def actor_of(source: Path) -> Actor:
         return puppet_of(next(decode(source)).image()).perform
     run = max(track.runs(), key=len, default=None)
     if run is None or track.times[run[-1]] - track.times[run[0]] < MIN_LIVE_SECONDS:
-        raise FacepadError(f"never shows a face for {MIN_LIVE_SECONDS} s on end")
+        raise NoFaceError(f"never shows a face for {MIN_LIVE_SECONDS} s on end")
     clock = track.times[run] - track.times[run[0]]
 
     def play(times: Signal, rng: np.random.Generator) -> list[Image]:

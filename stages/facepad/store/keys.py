@@ -12,7 +12,9 @@ from pydantic_core import to_jsonable_python
 
 FORMAT = "v1"
 # Nothing else is ever removed, whatever users keep in the same folder or a table names.
-ENTRY = re.compile(r"\w+/[0-9a-f]{2}/[0-9a-f]{32}\.(npz|checkpoint)|clips/[0-9a-f]{32}/variant\d+_\w+\.mp4")
+ENTRY = re.compile(
+    r"\w+/[0-9a-f]{2}/[0-9a-f]{32}\.(npz|checkpoint)|clips/[0-9a-f]{32}/(variant\d+|mixed)_\w+\.(mp4|txt)"
+)
 
 
 def digest(*parts: Any) -> str:

@@ -22,6 +22,9 @@ MEDIAPIPE_FILES = {
     "face_landmark.tflite": "1055cb9d4a9ca8b8c688902a3a5194311138ba256bcc94e336d8373a5f30c814",
     "face_mesh_connections.py": "cc7171e44d0612db38720cb2fd2516c395992cdd7457efe341543be6f3c22d87",
 }
+# Only the simulator needs it, so no export carries it.
+SEGMENTER = "selfie_segmentation.tflite"
+WHEEL_FILES = MEDIAPIPE_FILES | {SEGMENTER: "9ee168ec7c8f2a16c56fe8e1cfbc514974cbbb7e434051b455635f1bd1462f5c"}
 # Revision and sha256. Any other timm model comes from its main branch.
 BACKBONES = {
     "resnet18.a1_in1k": (
@@ -36,15 +39,19 @@ BACKBONES = {
         "76b303ec28c466e9df37f4745dfb7aef20ab87ae",
         "46d2c063b18125884c48937afa4c49e18128869e52e8db96df48bf0a4d7ff697",
     ),
+    "vit_small_patch14_dinov2.lvd142m": (
+        "4610ca143709d58a633b6397a74412c2c3842454",
+        "04d27f3400d059fc0cfd7d17dd1909a75bf3ea8fb3eeb48b97cb99e57ee20081",
+    ),
 }
 
 
 _bundles: list[Path] = []
 
 
-def also_look_in(bundle: Path) -> None:
-    """An export carries its face models, so that it runs without a network."""
-    _bundles.append(bundle.absolute())
+def also_look_in(*bundles: Path) -> None:
+    """An export carries its pretrained models, so that it runs without a network."""
+    _bundles.extend(bundle.absolute() for bundle in bundles)
 
 
 def folder() -> Path:
@@ -55,7 +62,7 @@ def folder() -> Path:
 
 @cache
 def mediapipe_file(name: str) -> Path:
-    return _fetch(name, MEDIAPIPE_FILES[name], _download_mediapipe)
+    return _fetch(name, WHEEL_FILES[name], _download_mediapipe)
 
 
 @cache
@@ -115,7 +122,7 @@ def _download_mediapipe(scratch: Path) -> None:
         raise _unreachable(f"the face models ({MEDIAPIPE})", result.stderr.strip().rpartition("\n")[2])
     with zipfile.ZipFile(next(scratch.glob("*.whl"))) as wheel:
         members = {member.rpartition("/")[2]: member for member in wheel.namelist()}
-        for name, expected in MEDIAPIPE_FILES.items():
+        for name, expected in WHEEL_FILES.items():
             _keep(name, wheel.read(members[name]), expected)
 
 

@@ -41,6 +41,9 @@ def scan(
 def simulate(
     sources: Annotated[list[Path], Argument(metavar="SOURCE...", help="Manifests, folders, videos or portraits.")],
     out: Annotated[Path, Argument(metavar="OUT", help="Gets the clips and manifest.csv.")],
+    style: Annotated[
+        Literal["varied", "plain"], Option(help="Plain has fixed cameras and attacks that always show.")
+    ] = "varied",
     domains: Annotated[int, Option(help="How many of the four domains each source is filmed under.")] = 4,
     seconds: Annotated[float, Option(help="Length of a clip.")] = 2.0,
     fps: Annotated[int, Option(help="Frames a second.")] = 15,
@@ -50,8 +53,8 @@ def simulate(
     from facepad.params.schema import Filming
     from facepad.simulation import dataset
 
-    params = Filming.parse({"domains": domains, "seconds": seconds, "fps": fps, "seed": seed}, source="options")
-    dataset.simulate(sources, out, params, print)
+    given = {"style": style, "domains": domains, "seconds": seconds, "fps": fps, "seed": seed}
+    dataset.simulate(sources, out, Filming.parse(given, source="options"), print)
 
 
 @app.command()

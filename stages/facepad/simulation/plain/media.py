@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facepad.frames.warping import Image
-from facepad.simulation.randomness import Signal, clouds, to_pixels, wander
+from facepad.simulation.randomness import Rng, clouds, stripes, to_pixels
 from facepad.simulation.scenes import CANVAS, FACE
 
-Rng = np.random.Generator
 LEVELS = np.linspace(0, 1, 256)[:, None, None]
 
 
@@ -18,14 +17,6 @@ def _crop(rng: Rng) -> tuple[slice, slice]:
     """What the medium shows: from little more than the head, to so much that its edge stays out of view."""
     top, left = (int(max(CANVAS - FACE * rng.uniform(least, 3), 0) / 2) for least in (1.7, 1.4))
     return np.s_[top : CANVAS - top, left : CANVAS - left]
-
-
-def _stripes(shape: tuple[int, ...], period: float, bend: float, rng: Rng) -> NDArray[np.float32]:
-    """The phase, (H, W), of stripes at a random angle that stray by about `bend` periods."""
-    y, x = np.indices(shape[:2], np.float32)
-    angle = rng.uniform(0, np.pi)
-    across = (x * np.float32(np.cos(angle)) + y * np.float32(np.sin(angle))) / period
-    return 2 * np.pi * (across + bend * clouds(shape[:2], 160, rng))
 
 
 def _glare(shape: tuple[int, ...], strength: float, rng: Rng) -> NDArray[np.float32]:
@@ -54,27 +45,12 @@ def printed(photo: Image, rng: Rng) -> Image:
     grey = ink.mean(axis=2, keepdims=True)
     ink = (grey + (ink - grey) * rng.uniform(0.55, 0.95)) ** rng.uniform(0.85, 1.25)
     period = rng.uniform(3.0, 5.0)
-    halftone = np.cos(_stripes(ink.shape, period, 0, rng)) + np.cos(_stripes(ink.shape, period, 0, rng))
+    halftone = np.cos(stripes(ink.shape, period, 0, rng)) + np.cos(stripes(ink.shape, period, 0, rng))
     texture = halftone * rng.uniform(0.01, 0.035) + clouds(grey.shape[:2], 2.5, rng) * rng.uniform(0.01, 0.03)
     paper = rng.uniform(205, 245) * (1 + rng.uniform(-0.03, 0.03, 3) + (0.01, 0, -0.03))
     black = rng.uniform(20, 55)
     picture = (black + ink * (paper - black)) * (1 + texture[..., None])
     return _Mount(paper.tolist(), rng)(to_pixels(picture + _glare(ink.shape, rng.uniform(0, 14), rng)))
-
-
-def bent(sheet: Image, times: Signal, rng: Rng) -> Iterator[Image]:
-    """The sheet curled about its upright axis, by an amount that the hands keep changing."""
-    height, width = sheet.shape[:2]
-    across = np.linspace(-1, 1, width, dtype=np.float32)
-    down = np.linspace(-1, 1, height, dtype=np.float32)[:, None]
-    for curl in (rng.uniform(0.5, 0.9) + 0.2 * wander(times, 0.2, 0.8, rng)).clip(0.1, 1.3).tolist():
-        angle = np.arcsin(across * np.float32(np.sin(curl)))
-        nearer = 1 + 0.12 * (np.cos(angle) - np.float32(np.cos(curl)))
-        x = np.tile((angle / curl + 1) * (width - 1) / 2, (height, 1))
-        y = (down / nearer + 1) * (height - 1) / 2
-        curled = cv2.remap(sheet, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-        shade = np.tile(to_pixels(255 * (0.75 + 0.25 * np.cos(angle))).repeat(3), (height, 1))
-        yield np.asarray(cv2.multiply(curled, shade.reshape(sheet.shape), scale=1 / 255))
 
 
 def displayed(frames: Sequence[Image], rng: Rng) -> Iterator[Image]:
@@ -85,7 +61,7 @@ def displayed(frames: Sequence[Image], rng: Rng) -> Iterator[Image]:
     black = rng.uniform(0.01, 0.1)
     tones = to_pixels(255 * (black + (1 - black) * LEVELS ** rng.uniform(0.9, 1.35)) * white)
     # The three colours' grids are offset, which tints the fringes.
-    phase = _stripes(shape, rng.uniform(4.5, 12), 1.5, rng)[..., None] + np.arange(3) * rng.uniform(0, 1.2)
+    phase = stripes(shape, rng.uniform(4.5, 12), 1.5, rng)[..., None] + np.arange(3) * rng.uniform(0, 1.2)
     moire = to_pixels(128 * (1 + rng.uniform(0.02, 0.07) * np.cos(phase)))
     glare = to_pixels(_glare(shape, rng.uniform(3, 30), rng)).repeat(3, axis=2)
     mount = _Mount([rng.uniform(8, 50)] * 3, rng)

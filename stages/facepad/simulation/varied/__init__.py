@@ -1,0 +1,1 @@
+"""The varied style: every condition of a room, a medium and a camera is drawn anew for each clip."""

@@ -1,0 +1,65 @@
+"""Tone curves and colour matrices. Light is taken to be the square of a pixel's value."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from facepad.frames.warping import Image
+from facepad.simulation.randomness import Rng, to_pixels
+from facepad.simulation.scenes import CANVAS, FACE
+
+Field = NDArray[np.floating[Any]]
+LEVELS = np.linspace(0, 1, 256, dtype=np.float32)[:, None, None].repeat(3, axis=2)
+LUMA = np.array([0.3, 0.59, 0.11], np.float32)
+# Each pixel's place on the canvas, in faces from its centre.
+Y, X = (np.indices((CANVAS, CANVAS), np.float32) - CANVAS / 2) / FACE
+
+
+def cast(warmth: float, green: float) -> Field:
+    """(3,) gains of light that keep its brightness. Both are in stops."""
+    gains = 2 ** np.array([warmth / 2, green, -warmth / 2], np.float32)
+    return gains / (gains @ LUMA)
+
+
+def saturation(amount: float, stray: float, rng: Rng) -> Field:
+    """(3, 3) that keeps greys, scales colourfulness, and shifts hues by about `stray`."""
+    shift = rng.normal(0, stray, (3, 3))
+    return (amount * np.eye(3) + (1 - amount) * LUMA + shift - shift.mean(axis=1, keepdims=True)).astype(np.float32)
+
+
+def s_curve(values: Field, contrast: float) -> Field:
+    """Steeper in the middle, or flatter if `contrast` is negative. Black and white stay."""
+    values = values.clip(0, 1)
+    return values + np.float32(contrast) * values * (1 - values) * (2 * values - 1) * 2
+
+
+def rolled_off(values: Field, knee: float) -> Field:
+    """Highlights above the knee approach 1; at a knee of 1 they clip."""
+    room = np.float32(max(1 - knee, 1e-3))
+    return np.minimum(values, np.float32(knee)) + room * np.tanh((values - np.float32(knee)).clip(0) / room)
+
+
+def face_level(picture: Image) -> float:
+    """The brightness, 0 to 1, of the middle of a picture at the canvas's scale."""
+    down, across = (np.s_[side // 2 - FACE // 4 : side // 2 + FACE // 4] for side in picture.shape[:2])
+    return max(float(picture[down, across].mean(axis=(0, 1)) @ LUMA) / 255, 0.02)
+
+
+def ramp(rng: Rng) -> Field:
+    """(H, W) distance, in faces, along a random direction."""
+    angle = rng.uniform(0, 2 * np.pi)
+    return X * np.float32(np.cos(angle)) + Y * np.float32(np.sin(angle))
+
+
+def blurred(picture: NDArray[Any], sigma: float) -> NDArray[Any]:
+    return np.asarray(cv2.GaussianBlur(picture, (0, 0), sigma)) if sigma > 0.25 else picture
+
+
+def sharpened(picture: Image, amount: float, radius: float) -> Image:
+    return np.asarray(cv2.addWeighted(picture, 1 + amount, blurred(picture, radius), -amount, 0)) if amount else picture
+
+
+def table(values: Field) -> Image:
+    return to_pixels(255 * values)

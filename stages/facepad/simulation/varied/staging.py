@@ -1,0 +1,82 @@
+"""Puts a person in a room and a light. Every class is staged alike."""
+
+from functools import cache, cached_property
+
+import cv2
+import numpy as np
+
+from facepad.faces.litert import Model
+from facepad.faces.tracking import Tracker
+from facepad.faces.tracks import OUTER_EYES
+from facepad.frames.warping import Image, Points
+from facepad.params.schema import Extract
+from facepad.simulation.randomness import Rng, clouds, sometimes, to_pixels
+from facepad.simulation.scenes import CANVAS, FACE
+from facepad.simulation.varied.colour import LEVELS, Field, X, Y, blurred, cast, ramp, s_curve, table
+from facepad.simulation.varied.copies import Copy
+from facepad.simulation.varied.glasses import Glasses
+from facepad.simulation.varied.rooms import paint, room
+from facepad.store.weights import SEGMENTER
+
+
+@cache
+def _segmenter() -> Model:
+    return Model(SEGMENTER)
+
+
+class Scene:
+    def __init__(self, frames: list[Image]) -> None:
+        self.frames = frames
+
+    @cached_property
+    def people(self) -> list[Field]:
+        """(H, W) for each frame: 1 on the person, 0 behind them."""
+        model, found = _segmenter(), []
+        for frame in self.frames:
+            small = cv2.resize(frame, (model.size, model.size), interpolation=cv2.INTER_AREA)
+            mask = cv2.resize(model(np.divide(small, 255, dtype=np.float32))[0], (CANVAS, CANVAS))
+            # Tightened, or a rim of the old background would stay.
+            found.append(np.asarray((mask - 0.45) / 0.45, np.float32).clip(0, 1))
+        return found
+
+    @cached_property
+    def eyes(self) -> list[Points]:
+        """(2, 2) for each frame: their centres, or where they usually are if the face is lost."""
+        tracker, usual = Tracker(Extract()), CANVAS / 2 + FACE * np.array([[-0.28, -0.18], [0.28, -0.18]])
+        corners = (usual if mesh is None else mesh[list(OUTER_EYES), :2] for mesh in map(tracker, self.frames))
+        return [left + np.outer([0.16, 0.84], right - left) for left, right in corners]
+
+
+class Stage:
+    """Gives the scene's frames under one draw of conditions."""
+
+    def __init__(self, scene: Scene, rng: Rng) -> None:
+        self.scene = scene
+        self._room = room(rng) if rng.random() < 0.7 else None
+        self._glasses = Glasses(rng) if rng.random() < 0.12 else None
+        # Live faces come soft and compressed too, so that neither gives an attack away.
+        self._copy = Copy(0.8, rng) if rng.random() < 0.3 else None
+        # Two lights of different colours, from opposite sides, and soft shadows.
+        side = np.tanh(ramp(rng) / rng.uniform(0.15, 0.9))[..., None]
+        light = 1 + side * (sometimes(rng, 0.7, 0, 0.3) + np.sqrt(cast(sometimes(rng, 0.3, -0.35, 0.35), 0)) - 1)
+        light *= 1 + sometimes(rng, 0.5, 0, 0.09) * clouds((CANVAS, CANVAS), rng.uniform(30, 90), rng)[..., None]
+        if rng.random() < 0.75:
+            light *= 1 + self._pale_clothes()[..., None] * (np.array(paint(rng), np.float32) / 255 - 1)
+        self._light = to_pixels(128 * light)
+        # Darker skin or a harder light, and a shine on its highlights.
+        tones = s_curve(LEVELS ** rng.uniform(0.85, 1.45), rng.uniform(-0.15, 0.25)) * rng.uniform(0.8, 1.1)
+        self._tones = table(tones + sometimes(rng, 0.3, 0, 0.15) * ((LEVELS - 0.6) / 0.4).clip(0))
+
+    def _pale_clothes(self) -> Field:
+        first = self.scene.frames[0]
+        pale = ((first.min(axis=2).astype(np.float32) - 195) / 20).clip(0, 1)
+        return blurred(pale * self.scene.people[0] * ((Y + 0.3 * np.abs(X) - 0.6) / 0.1).clip(0, 1) * (Y > 0.3), 1)
+
+    def __call__(self, index: int) -> Image:
+        frame = cv2.multiply(cv2.LUT(self.scene.frames[index], self._tones), self._light, scale=1 / 128)
+        if self._glasses:
+            frame = self._glasses.worn(np.asarray(frame), self.scene.eyes[index])
+        if self._room is not None:
+            person = self.scene.people[index]
+            frame = cv2.blendLinear(frame, self._room, person, 1 - person)
+        return self._copy(np.asarray(frame)) if self._copy else np.asarray(frame)
