@@ -17,7 +17,7 @@ stages:
     outs: [results/demo.csv, results/clips.csv]
   index:
     cmd: snakemake index ${profile}
-    deps: [results/settings/index.json, results/demo.csv, results/clips.csv]
+    deps: [results/settings/index.json, .facepad/present/index, results/demo.csv, results/clips.csv]
     outs: [results/index]
   extract:
     cmd: snakemake extract ${profile}

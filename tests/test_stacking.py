@@ -23,7 +23,7 @@ def expert(seed, frames=4, count=30):
 def run(folder, method, **experts):
     for name, outputs in experts.items():
         outputs.save(folder / name)
-    fit_and_score(method, {name: folder / name for name in experts}, HOLDOUT, folder / "model", folder / "out")
+    fit_and_score(method, {name: [folder / name] for name in experts}, HOLDOUT, folder / "model", folder / "out")
     with read_entry(folder / "model") as model:
         return json.loads(model.file("model.json")), Outputs.load(folder / "out").by_video()
 

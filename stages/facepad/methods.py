@@ -10,6 +10,7 @@ from facepad.experts.baselines import BASELINES
 from facepad.experts.cnn import BinaryCnn, PhotoExpert, VideoExpert
 from facepad.experts.cnn_3d import Flow3dCnn, Rgb3dCnn
 from facepad.experts.expert import Expert
+from facepad.experts.foundation import Foundation, FoundationLora
 from facepad.experts.gain import Gain
 from facepad.experts.gcn import Gcn
 from facepad.experts.inputs import Input
@@ -18,6 +19,7 @@ from facepad.experts.maddg import Maddg
 from facepad.experts.method import Method
 from facepad.experts.ssdg import SsdgM, SsdgR
 from facepad.params.schema import Params, Recipe
+from facepad.stacking.full_stack import FullStack
 from facepad.stacking.stackers import AndRule, Stack, Stacker
 
 METHODS: dict[str, type[Method]] = {
@@ -35,6 +37,9 @@ METHODS: dict[str, type[Method]] = {
     "maddg": Maddg,
     **BASELINES,
     "lstm_cnn": LstmCnn,
+    "foundation": Foundation,
+    "foundation_lora": FoundationLora,
+    "full_stack": FullStack,
 }
 EXPERTS = [name for name, kind in METHODS.items() if issubclass(kind, Expert)]
 DEFAULT_METHODS = ["photo_expert", "video_expert", "binary_cnn", "stack", "and_rule", "gcn", "gain", "flow_3dcnn"]

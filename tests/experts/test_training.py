@@ -21,6 +21,8 @@ from facepad.params.schema import Train
 SHORT = {"epochs": 3, "epoch_size": 64, "batch_size": 8}
 DEEP = [name for name in EXPERTS if issubclass(METHODS[name], DeepExpert)]
 SMALL = {name: SHORT | ({"view": {"size": 32}} if "view" in METHODS[name].model_fields else {}) for name in DEEP}
+SMALL["foundation"] = {"view": {"size": 42}, "context_size": 56}
+SMALL["foundation_lora"] |= {"epochs": 2, "epoch_size": 16}
 SMALL["maddg"] |= {"source_epochs": 1, "epochs": 4}
 
 

@@ -15,6 +15,8 @@ rule simulate:
 
 
 rule index:
+    input:
+        jobs.of("index"),
     output:
         "results/index/videos.csv",
         "results/index/splits.csv",

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from facepad.auditing import figures, integrity, leakage
+from facepad.auditing import figures, folds, integrity, leakage
 from facepad.errors import FacepadError
 from facepad.pipeline.project import Project
 
@@ -13,6 +13,8 @@ CHECKS: dict[str, Callable[[Project], Iterator[str]]] = {
     "So has every model and its outputs": integrity.models,
     "No subject or file crosses a split": leakage.splits,
     "Each model learned from its own splits, and no stacker from its experts' subjects": leakage.fitting,
+    "Each out-of-fold score is of a subject, and a source, that its model never saw": folds.out_of_fold,
+    "Mixed clips are in train, and made from train's own videos": folds.mixed,
     "Each model is the one that these splits and settings call for": leakage.keys,
     "Each checkpoint is dev's best": leakage.checkpoints,
     "The score files are the models' outputs": figures.score_files,

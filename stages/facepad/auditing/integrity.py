@@ -8,10 +8,10 @@ from facepad.datasets.hashing import sample_sha256
 from facepad.datasets.videos import Video
 from facepad.lineage.versions import outdated
 from facepad.pipeline import stages, train
-from facepad.pipeline.index import VIDEOS, folder_of
+from facepad.pipeline.index import VIDEOS, files_of
 from facepad.pipeline.project import Project
 from facepad.pipeline.records import Record
-from facepad.pipeline.runs import EXPERTS, STACKS, read_runs
+from facepad.pipeline.runs import LEVELS, read_runs
 from facepad.pipeline.stored import Stored
 from facepad.store.hashes import sha256
 from facepad.store.tables import read_table
@@ -38,9 +38,8 @@ def _differing(expected: dict[Path, str], hashing: Callable[[Path], str] = sha25
 
 
 def videos(project: Project) -> Iterator[str]:
-    folders = {name: folder_of(project, name) for name in project.params.used_datasets}
     listed = read_table(project.results / VIDEOS, Video)
-    return _differing({folders[video.dataset] / video.path: video.sha256 for video in listed}, sample_sha256)
+    return _differing(dict(zip(files_of(project, listed), (v.sha256 for v in listed), strict=True)), sample_sha256)
 
 
 def store(project: Project) -> Iterator[str]:
@@ -49,5 +48,5 @@ def store(project: Project) -> Iterator[str]:
 
 
 def models(project: Project) -> Iterator[str]:
-    folders = [folder for run, folder in read_runs(project, EXPERTS, STACKS).items() if run.model and run == run.fitted]
+    folders = [folder for run, folder in read_runs(project, *LEVELS).items() if run.model and run == run.fitted]
     return _differing({folder / name: each for folder in folders for name, each in Record.load(folder).files.items()})

@@ -10,7 +10,7 @@ from facepad.pipeline import stack, train
 from facepad.pipeline.index import VIDEOS, read_splits
 from facepad.pipeline.project import Project
 from facepad.pipeline.records import Record
-from facepad.pipeline.runs import EXPERTS, STACKS, read_runs
+from facepad.pipeline.runs import EXPERTS, FOLDS, LEVELS, read_runs
 from facepad.store.files import read_json
 from facepad.store.tables import read_table
 
@@ -28,7 +28,7 @@ def fitting(project: Project) -> Iterator[str]:
     """From the record of what each model was handed."""
     listed = read_table(project.results / VIDEOS, Video)
     names = {video.sha256: video.name for video in listed}
-    protocols, folders = read_splits(project), read_runs(project, EXPERTS, STACKS)
+    protocols, folders = read_splits(project), read_runs(project, *LEVELS)
     records = {
         run.name: (run, Record.load(folder)) for run, folder in folders.items() if run.model and run == run.fitted
     }
@@ -39,12 +39,14 @@ def fitting(project: Project) -> Iterator[str]:
         people[protocol] = {video.sha256: person for video, person in everyone.items()}
 
     for run, record in records.values():
-        place, person = places[run.protocol].get, people[run.protocol].get
+        place, person = places[run.outer].get, people[run.outer].get
         for split, videos in record.learned.items():
+            # Inner folds pool train and holdout.
+            allowed = (split, "holdout") if split == "train" and run.protocol != run.outer else (split,)
             for video in videos:
-                if place(video) != split:
+                if place(video) not in allowed:
                     yield f"{run.name} {USES[split]} {names.get(video, video)}, which is in {place(video, 'no split')}"
-        for expert in record.builds_on if "holdout" in record.learned else []:
+        for expert in record.builds_on if "holdout" in record.learned and not record.parts else []:
             learned = records[f"{run.protocol}/{expert}/seed{run.seed}"][1].learned
             for seen in sorted(
                 filter(None, {*map(person, learned["train"])} & {*map(person, record.learned["holdout"])})
@@ -54,7 +56,7 @@ def fitting(project: Project) -> Iterator[str]:
 
 def keys(project: Project) -> Iterator[str]:
     """A model's key is a digest of what it was handed, so planning again must give the same keys and records."""
-    folders = read_runs(project, EXPERTS, STACKS)
+    folders = read_runs(project, *LEVELS)
     planned = train.survey(project)[1] | stack.survey(project)[1]
     for name in sorted({run.name for run in folders.keys() ^ planned.keys()}):
         yield f"{name} is not the model that the splits and settings call for"
@@ -65,7 +67,7 @@ def keys(project: Project) -> Iterator[str]:
 
 def checkpoints(project: Project) -> Iterator[str]:
     methods = resolve_methods(project.params)
-    for run, folder in read_runs(project, EXPERTS).items():
+    for run, folder in read_runs(project, EXPERTS, FOLDS).items():
         if run.model and run == run.fitted and isinstance(method := methods[run.method], DeepExpert):
             training = read_json(folder / "training.json")
             losses = {epoch: point["dev_loss"] for epoch, point in enumerate(training["curves"], 1)}

@@ -23,7 +23,13 @@ IGNORED = ("/.facepad/", "/.snakemake/", "/results/", "/mlflow.db*", "/mlruns/",
 
 
 def init_project(
-    folder: Path, datasets: list[str], test: str | None, protocols: list[str], recipe: str | None, methods: list[str]
+    folder: Path,
+    datasets: list[str],
+    test: str | None,
+    protocols: list[str],
+    recipe: str | None,
+    methods: list[str],
+    mix: bool,
 ) -> None:
     if test and not datasets:
         raise FacepadError("--test names one of the --dataset options, and there are none")
@@ -40,7 +46,7 @@ def init_project(
     resolve_methods(checked)
     # From the schema, not from this repository's params.yaml, which its user may have edited.
     params = checked.model_dump(exclude={"simulate"} if datasets else None)
-    params |= {"datasets": sources, "protocols": _written_out(checked, test)}
+    params |= {"datasets": sources, "protocols": _written_out(checked, test, mix)}
     files = template.files_of(template.WORKFLOW + template.DVC_SETTINGS)
     taken = [name for name in (*files, "params.yaml") if (folder / name).exists()]
     refuse(f"{folder} already has these, and nothing was changed:", taken)
@@ -76,14 +82,14 @@ def _datasets(options: list[str], folder: Path) -> dict[str, dict[str, str]]:
     return datasets
 
 
-def _written_out(params: Params, test: str | None) -> dict[str, Any]:
+def _written_out(params: Params, test: str | None, mix: bool) -> dict[str, Any]:
     """The protocols in full, so that params.yaml shows what each name means."""
     protocols = {}
     for name, protocol in params.protocols.items():
         if protocol.official:
             official_folds(params.datasets[protocol.test[0]].kind, protocol.official)
         if test in (None, *protocol.test):
-            protocols[name] = protocol.model_dump(exclude_none=True)
+            protocols[name] = protocol.model_copy(update={"mix": mix}).model_dump(exclude_defaults=True)
     if not protocols:
         tested = dict.fromkeys(name for protocol in params.protocols.values() for name in protocol.test)
         raise FacepadError(f"--test: {unknown('test dataset', test, tested)}")

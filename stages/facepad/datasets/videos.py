@@ -29,10 +29,15 @@ class Video:
     simulated_from: str = ""
     """For a simulated clip, its source's sha256, or the name of a demo subject."""
     sha256: str = ""
+    mixed: str = ""
+    """For a clip that was mixed into training, the simulator's domain. Its path is then in the store."""
 
     @property
     def name(self) -> str:
         return f"{self.dataset}/{self.path}"
+
+
+Splits = dict[str, list[Video]]
 
 
 @dataclass(frozen=True)

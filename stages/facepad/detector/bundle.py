@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any, Self
 
+from pydantic import Field
+
 from facepad.datasets.videos import Task
 from facepad.errors import FacepadError
 from facepad.experts.expert import Model
@@ -15,6 +17,7 @@ FORMAT = 1
 DESCRIPTION = "detector.json"
 FACE_MODELS = "face_models"
 MODELS = "models"
+BACKBONES = "backbones"
 
 
 class Bundle(Section):
@@ -26,6 +29,8 @@ class Bundle(Section):
     """The `kind` and every setting of the method, and of those that it builds on."""
     files: dict[str, dict[str, str]]
     """For the method and any experts that it stacks, the sha256 of each file."""
+    backbones: dict[str, str] = Field(default={})
+    """The sha256 of each pretrained model that computes features."""
     extract: Extract
     align: Align
     flow: Flow
@@ -47,6 +52,14 @@ class Bundle(Section):
     def model(self, folder: Path, name: str) -> Model:
         paths = {file: folder / MODELS / name / file for file in self.files[name]}
         for file, path in paths.items():
-            if not path.is_file() or sha256(path) != self.files[name][file]:
-                raise FacepadError(f"{path} is missing or damaged: copy or export it again")
+            _require(path, self.files[name][file])
         return {file: path.read_bytes() for file, path in paths.items()}
+
+    def check_backbones(self, folder: Path) -> None:
+        for name, expected in self.backbones.items():
+            _require(folder / BACKBONES / f"{name}.safetensors", expected)
+
+
+def _require(path: Path, expected: str) -> None:
+    if not path.is_file() or sha256(path) != expected:
+        raise FacepadError(f"{path} is missing or damaged: copy or export it again")

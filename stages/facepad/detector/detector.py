@@ -7,14 +7,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
-import numpy as np
-
 from facepad.datasets.videos import ATTACK, BONA_FIDE
-from facepad.detector.bundle import FACE_MODELS, Bundle
+from facepad.detector.bundle import BACKBONES, FACE_MODELS, Bundle
 from facepad.detector.preparing import prepare
 from facepad.errors import FacepadError
 from facepad.experts.expert import Expert
-from facepad.experts.inputs import Landmarks
+from facepad.experts.inputs import Input, Landmarks
 from facepad.faces.tracking import extract
 from facepad.methods import resolve
 from facepad.params.schema import Train
@@ -36,7 +34,7 @@ class Verdict:
     reason: str = ""
     """Why there is no score."""
     experts: dict[str, dict[str, float]] = field(default_factory=dict)
-    """Each expert's own `score`, and its `share`. The shares add up to the score."""
+    """Each expert's own `score`, and its `share`. The shares add up to the score, or `full_stack`'s log-odds."""
 
 
 class Detector:
@@ -45,7 +43,8 @@ class Detector:
         folder = Path(folder)
         bundle = self._bundle = Bundle.load(folder)
         self.threshold = bundle.threshold
-        weights.also_look_in(folder / FACE_MODELS)
+        bundle.check_backbones(folder)
+        weights.also_look_in(folder / FACE_MODELS, folder / BACKBONES)
         methods = resolve(bundle.methods, "paper")
         self._method = methods[bundle.method]
         self._fitted = (
@@ -65,23 +64,23 @@ class Detector:
                 prepare(Path(path), inputs, self._bundle.align, self._bundle.flow, folder)
             except FacepadError as error:
                 return Verdict(path, None, None, str(error))
-            if obstacle := self._obstacle(folder):
-                return Verdict(path, None, rejected, obstacle)
+            if not _frames(folder, Landmarks()):
+                return Verdict(path, None, rejected, "no face was found")
+            able = [name for name, e in self._experts.items() if e.can_score([_frames(folder, i) for i in e.reads])]
+            if not (used := self._method.used(self._fitted, able) if isinstance(self._method, Stacker) else able):
+                unable = ", ".join(name for name in self._experts if name not in able)
+                return Verdict(path, None, rejected, f"too few frames with a face for {unable}: give a video")
             scores = {
-                name: self._scorers[name]({path: tuple(folder / each.name for each in expert.reads)}).overall
-                for name, expert in self._experts.items()
+                name: self._scorers[name]({path: tuple(folder / i.name for i in self._experts[name].reads)}).overall
+                for name in used
             }
-        shares = self._method.shares(self._fitted, scores) if isinstance(self._method, Stacker) else scores
-        score = np.sum(list(shares.values())).item()
+        shares, score = scores, scores[used[0]].item()
+        if isinstance(self._method, Stacker):
+            shares, score = self._method.shares(self._fitted, scores), self._method.combine(self._fitted, scores).item()
         experts = {name: {"score": scores[name].item(), "share": shares[name].item()} for name in scores}
         return Verdict(path, score, accepted if score >= self.threshold else rejected, "", experts)
 
-    def _obstacle(self, folder: Path) -> str:
-        def frames(name: str) -> int:
-            with read_entry(folder / name) as entry:
-                return len(entry.array("frames"))
 
-        if not frames(Landmarks().name):
-            return "no face was found"
-        unable = [name for name, e in self._experts.items() if not e.can_score([frames(each.name) for each in e.reads])]
-        return f"too few frames with a face for {', '.join(unable)}: give a video" if unable else ""
+def _frames(folder: Path, wanted: Input) -> int:
+    with read_entry(folder / wanted.name) as entry:
+        return len(entry.array("frames"))

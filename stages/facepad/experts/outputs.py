@@ -32,6 +32,14 @@ class Outputs:
         """With each video's score the mean of its rows."""
         return cls(np.array(sha256), videos, frames, scores, np.bincount(videos, scores) / np.bincount(videos))
 
+    @classmethod
+    def joined(cls, parts: list[Self]) -> Self:
+        """Of different videos."""
+        starts = np.cumsum([0, *(len(part.sha256) for part in parts[:-1])])
+        videos = np.concatenate([part.videos + start for part, start in zip(parts, starts, strict=True)])
+        names = ("sha256", "frames", "scores", "overall")
+        return cls(videos=videos, **{name: np.concatenate([getattr(part, name) for part in parts]) for name in names})
+
     def by_video(self) -> dict[str, float]:
         return dict(zip(self.sha256.tolist(), self.overall.tolist(), strict=True))
 

@@ -50,6 +50,14 @@ class FrameReader(Reader):
         return np.ascontiguousarray(crop)
 
 
+class ViewsReader(FrameReader):
+    """(views, size, size, 3) uint8: one frame in each of several views."""
+
+    def read(self, source: Source, frame: int, rng: Rng) -> Any:
+        read = super().read
+        return np.stack([read((view,), frame, rng) for view in source])
+
+
 @dataclass(frozen=True)
 class ShortClipReader(Reader):
     """(length, size, size, 3) uint8 from neighbouring frames of a view. A shorter stretch repeats frames."""

@@ -26,6 +26,11 @@ class Features(Section):
     def name(self) -> str:
         return f"{type(self).__name__}-{digest(type(self).__module__, self)[:8]}"
 
+    @property
+    def pretrained(self) -> str | None:
+        """The timm model that computes them."""
+        return None
+
 
 class ViewFeatures(Features):
     view: View

@@ -2,12 +2,11 @@
 
 from typing import Any
 
-from facepad.datasets.videos import ATTACK, Video
+from facepad.datasets.videos import ATTACK, Splits, Video
 from facepad.experts.expert import Expert
 from facepad.experts.inputs import needed
 from facepad.experts.method import Method
 from facepad.params.schema import Flow, FlowView, Params
-from facepad.pipeline.index import Splits
 from facepad.stacking.stackers import Stacker
 
 
@@ -33,10 +32,11 @@ def origin(params: Params, splits: Splits) -> str:
         return "simulated" if video.simulated_from or params.datasets[video.dataset].simulated else "real"
 
     fitted, tested = (
-        " and ".join(sorted({of_video(video) for split in names for video in splits[split]}))
+        " and ".join(sorted({of_video(video) for split in names for video in splits[split] if not video.mixed}))
         for names in (("train", "holdout", "dev"), ("test",))
     )
-    return tested if fitted == tested else f"train: {fitted}; test: {tested}"
+    mixed = "; simulated clips mixed into train" if any(video.mixed for video in splits["train"]) else ""
+    return (tested if fitted == tested else f"train: {fitted}; test: {tested}") + mixed
 
 
 def unlearned(params: Params, methods: dict[str, Method], name: str, splits: Splits) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 from facepad.datasets.videos import Video
@@ -10,10 +11,11 @@ from facepad.lineage.steps import Step
 from facepad.params.types import MOVEMENT_SUFFIX
 from facepad.pipeline import align, extract, features, flow
 from facepad.pipeline.choosing import choose_row, read_rows
+from facepad.pipeline.folds import inner_protocols
 from facepad.pipeline.index import read_parents, read_splits
 from facepad.pipeline.project import SETTINGS, Project
 from facepad.pipeline.records import Record
-from facepad.pipeline.runs import EXPERTS, STACKS, Run, classes_of, read_runs, videos_digest
+from facepad.pipeline.runs import INNER, LEVELS, Run, classes_of, read_runs, videos_digest
 from facepad.pipeline.stored import TRACK, Stored, read_stored
 from facepad.store.files import read_json
 from facepad.store.hashes import sha256
@@ -27,9 +29,10 @@ class Chains:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._rows = read_rows(project)
-        self._folders = read_runs(project, EXPERTS, STACKS)
+        self._folders = read_runs(project, *LEVELS)
         self._runs = {(run.protocol, run.method, run.seed): run for run in self._folders if run.model}
         self._splits, self._parents = read_splits(project), read_parents(project)
+        self._splits |= {name: inner.splits for name, inner in inner_protocols(project.params, self._splits).items()}
         self._steps: dict[str, Step] = {}
         self._settings = {path.stem: read_json(path) for path in (project.root / SETTINGS).glob("*.json")}
 
@@ -70,7 +73,9 @@ class Chains:
         return Record.load(self._folders[run])
 
     def _branches(self, run: Run) -> list[Run]:
-        return [self._runs[run.protocol, name, run.seed] for name in self._record(run).builds_on]
+        record = self._record(run)
+        keys = product(record.parts or [run.protocol], record.builds_on, [run.seed])
+        return [self._runs[key] for key in keys if key in self._runs]
 
     def _behind(self, run: Run) -> list[Run]:
         """The run, and every one that it builds on."""
@@ -111,14 +116,15 @@ class Chains:
     def _split(self, protocol: str, split: str) -> Step:
         def build(name: str) -> Step:
             videos, settings = self._splits[protocol][split], self._settings["index"]
+            outer = protocol.partition(INNER)[0]
             facts = {
-                "protocol": dict(settings["protocols"])[self._parents[protocol]],
+                "protocol": dict(settings["protocols"])[self._parents[outer]],
                 "shares": settings["splits"],
                 "made_by": settings["stage"],
                 "subjects": len({(video.dataset, video.subject) for video in videos}),
                 "labels": videos_digest({split: videos}),
             }
-            everything = self._once(f"videos of {protocol}", lambda name: self._videos(name, protocol))
+            everything = self._once(f"videos of {outer}", lambda name: self._videos(name, outer))
             return Step(name, facts, [everything], _by_name(videos), "index")
 
         return self._once(f"split {protocol}/{split}", build)
@@ -127,6 +133,7 @@ class Chains:
         videos = [video for split in self._splits[protocol].values() for video in split]
         demo = any(self._project.params.datasets[video.dataset].kind == "demo" for video in videos)
         facts = {key: value for key, value in self._settings["simulate"].items() if demo and key != "stage"}
+        facts |= {"mixed": self._settings["index"]["mixed"]} if any(video.mixed for video in videos) else {}
         return Step(name, facts, [], _by_name(videos), "videos")
 
     def resting_on(self, content: str) -> dict[str, Any]:
@@ -145,7 +152,7 @@ class Chains:
             if run == run.fitted:
                 learned = self._record(run).learned.items()
                 models[run.name] = [LEARNED[split] for split, videos in learned if not hashes.isdisjoint(videos)]
-        for run in self._runs.values():
+        for run in (each for each in self._runs.values() if each.base_protocol == each.outer):
             splits = placed[run.base_protocol]
             reasons = [why for split, why in MEASURED.items() if classes_of(self._project, run, splits[split])]
             reasons += [f"through the model {each.method}" for each in self._behind(run.fitted) if models[each.name]]

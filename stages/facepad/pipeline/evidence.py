@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from facepad.datasets.videos import Video
+from facepad.datasets.videos import Splits, Video
 from facepad.evaluation.rows import Row
 from facepad.evaluation.scores import read_scores
 from facepad.experts.outputs import Outputs
-from facepad.pipeline.index import Splits, read_parents, read_splits
+from facepad.methods import resolve_experts
+from facepad.pipeline.index import read_parents, read_splits
 from facepad.pipeline.project import Project
 from facepad.pipeline.runs import EXPERTS, OUTPUTS, SCORED, STACKS, Run, classes_of, read_runs
 from facepad.reporting import figures, wording
@@ -20,7 +21,7 @@ from facepad.reporting.embedding import Point, embed
 from facepad.reporting.figures import Tested
 from facepad.reporting.groups import MOST_DOMAINS, errors_by_domain, pooled
 from facepad.reporting.page import Evidence, styles_of
-from facepad.reporting.weights import weights_of
+from facepad.reporting.weights import trust_of, weights_of
 from facepad.store.files import read_json
 
 
@@ -73,6 +74,9 @@ class Results:
             stacked = folders[0].is_relative_to(self._project.results / STACKS)
             if stacked and "coefficients" in _optional(folders[0] / "model.json"):
                 found.weights[row.method] = weights_of([read_json(folder / "model.json") for folder in folders])
+            if stacked and "regressions" in (model := _optional(folders[0] / "model.json")):
+                moving = {name for name, each in resolve_experts(self._project.params).items() if each.NEEDS_MOTION}
+                found.trust[row.method] = trust_of(model, moving)
             if (folders[0] / OUTPUTS).exists():
                 found.embedding += _embedding(row.method, Outputs.load(folders[0] / OUTPUTS), splits, domain)
         return found

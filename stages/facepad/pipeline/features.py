@@ -11,6 +11,7 @@ from facepad.pipeline.project import Project
 from facepad.pipeline.stored import TRACK, Places, read_stored, write_stored
 from facepad.pipeline.work import Call, Work
 from facepad.store.keys import digest
+from facepad.store.weights import backbone_sha256
 
 MODULE = "facepad.features.computing"
 TABLE = "features.csv"
@@ -24,6 +25,7 @@ def _recipes(project: Project) -> dict[Features, dict[str, Any]]:
             "made_by": project.code.behind(MODULE, type(features).__module__),
             "from": features.view.name if isinstance(features, ViewFeatures) else TRACK,
         }
+        | ({"weights": backbone_sha256(features.pretrained)} if features.pretrained else {})
         for features in needed(inputs_of(project.params), Features)
     }
 

@@ -1,5 +1,6 @@
-"""The index stage: lists and hashes the videos, and assigns every protocol's splits."""
+"""The index stage: lists and hashes the videos, and assigns every protocol's splits, and films what is mixed in."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,10 +10,12 @@ from facepad.datasets.kinds import list_dataset
 from facepad.datasets.manifest import manifest_of, read_manifest
 from facepad.datasets.protocols import folds_of, official_folds
 from facepad.datasets.splits import assign_splits
-from facepad.datasets.videos import SPLITS, Listing, Video
+from facepad.datasets.videos import SPLITS, Listing, Splits, Video
 from facepad.errors import FacepadError, refuse
-from facepad.pipeline import simulate
+from facepad.params.protocols import Protocol
+from facepad.pipeline import mixing, simulate
 from facepad.pipeline.project import Project
+from facepad.pipeline.work import Work
 from facepad.store.files import read_json, write_json
 from facepad.store.keys import digest
 from facepad.store.tables import read_table, write_table
@@ -22,8 +25,7 @@ EXCLUDED = "index/excluded.csv"
 INCOMPLETE = "index/incomplete.json"
 PARENTS = "index/folds.json"
 PLACEMENTS = "index/splits.csv"
-
-Splits = dict[str, list[Video]]
+TABLE = mixing.TABLE
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,15 @@ def folder_of(project: Project, name: str) -> Path:
         return project.store.root
     path = project.home / Path(dataset.path).expanduser()
     return manifest_of(path).parent if dataset.kind == "manifest" else path
+
+
+def _folders(project: Project) -> dict[str, Path]:
+    return {name: folder_of(project, name) for name in project.params.used_datasets}
+
+
+def files_of(project: Project, videos: Iterable[Video]) -> list[Path]:
+    folders = _folders(project)
+    return [(project.store.root if video.mixed else folders[video.dataset]) / video.path for video in videos]
 
 
 def _list(project: Project, name: str) -> tuple[Listing, list[Video], list[Video]]:
@@ -72,7 +83,27 @@ def settings(project: Project) -> dict[str, Any]:
             listing, *parts = _list(project, name)
             contents[name] = digest(listing.strays, [[list(vars(video).values()) for video in p] for p in parts])
     protocols = list(params.protocols.items())
-    return {"protocols": protocols, "splits": params.splits, "exclude": params.exclude, "videos": contents}
+    found = {"protocols": protocols, "splits": params.splits, "exclude": params.exclude, "videos": contents}
+    return found | ({"mixed": mixing.settings(project)} if mixing.is_wanted(project) else {})
+
+
+def _place(project: Project, videos: list[Video]) -> tuple[dict[str, tuple[Protocol, mixing.Placed]], dict[str, str]]:
+    """Each fold's rules and splits, and its protocol."""
+    params, folds, parents = project.params, {}, {}
+    kinds = {name: str(dataset.kind) for name, dataset in params.datasets.items()}
+    for name, protocol in params.protocols.items():
+        for fold, (rules, its_videos) in folds_of(name, protocol, kinds, videos).items():
+            if fold != name and fold in params.protocols:
+                raise FacepadError(f"params.yaml: protocols: {fold} is already a fold of {name}")
+            folds[fold], parents[fold] = (rules, assign_splits(fold, rules, its_videos, params.splits)), name
+    return folds, parents
+
+
+def plan(project: Project) -> list[Work]:
+    if not mixing.is_wanted(project):
+        return []
+    videos = [video for name in project.params.used_datasets for video in _list(project, name)[1]]
+    return mixing.Mixer(project, _place(project, videos)[0]).plan(_folders(project))
 
 
 def finish(project: Project) -> None:
@@ -90,16 +121,14 @@ def finish(project: Project) -> None:
     heading = "params.yaml: exclude: write DATASET/PATH, with the path that `facepad scan` shows. No video is"
     refuse(heading, sorted(_exclusions(project) - known))
 
-    kinds = {name: str(dataset.kind) for name, dataset in params.datasets.items()}
-    parents: dict[str, str] = {}
-    placements = []
-    for name, protocol in params.protocols.items():
-        for fold, (rules, its_videos) in folds_of(name, protocol, kinds, videos).items():
-            if fold != name and fold in params.protocols:
-                raise FacepadError(f"params.yaml: protocols: {fold} is already a fold of {name}")
-            parents[fold] = name
-            splits = assign_splits(fold, rules, its_videos, params.splits)
-            placements += [Placement(fold, split, video.name) for video, split in splits.items()]
+    folds, parents = _place(project, videos)
+    mixed = mixing.Mixer(project, folds).finish()
+    videos += sorted({clip for clips in mixed.values() for clip in clips}, key=lambda clip: clip.name)
+    placements = [
+        Placement(fold, split, video.name)
+        for fold, (_, placed) in folds.items()
+        for video, split in (placed | dict.fromkeys(mixed.get(fold, []), "train")).items()
+    ]
     write_table(project.results / VIDEOS, Video, videos)
     write_table(project.results / EXCLUDED, Video, dropped)
     write_table(project.results / PLACEMENTS, Placement, placements)
@@ -124,13 +153,11 @@ def read_splits(project: Project) -> dict[str, Splits]:
 
 def read_files(project: Project) -> dict[str, tuple[str, Path]]:
     """Each distinct video that a protocol uses, by sha256: the names of all its copies, and the file of one."""
-    folders = {name: folder_of(project, name) for name in project.params.used_datasets}
     used = {placement.video for placement in read_table(project.results / PLACEMENTS, Placement)}
     copies: dict[str, list[Video]] = {}
     for video in read_table(project.results / VIDEOS, Video):
         if video.name in used:
             copies.setdefault(video.sha256, []).append(video)
-    return {
-        sha256: (", ".join(video.name for video in same), folders[same[0].dataset] / same[0].path)
-        for sha256, same in copies.items()
-    }
+    files = files_of(project, (same[0] for same in copies.values()))
+    names = (", ".join(video.name for video in same) for same in copies.values())
+    return dict(zip(copies, zip(names, files, strict=True), strict=True))

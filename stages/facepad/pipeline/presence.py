@@ -54,9 +54,9 @@ def _is_whole(project: Project, table: str) -> bool:
     return not changed
 
 
-def restore_models(project: Project, stage: str, level: str) -> None:
+def restore_models(project: Project, stage: str, levels: tuple[str, ...]) -> None:
     """Puts back the models that `results/` has and the store lacks, as after `dvc pull`."""
-    runs = {run: folder for run, folder in read_runs(project, level).items() if run.model and run == run.fitted}
+    runs = {run: folder for run, folder in read_runs(project, *levels).items() if run.model and run == run.fitted}
     _claim(project, stage, [entry for run in runs for entry in (run.model, run.outputs)])
     for run, folder in runs.items():
         model, outputs = project.store / run.model, project.store / run.outputs

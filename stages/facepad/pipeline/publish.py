@@ -67,7 +67,9 @@ class Publications:
 
         project, row, fitted = self._project, self._rows[run.protocol, run.method], self._folders[run.fitted]
         record = Record.load(fitted)
-        experts = {name: self._key(self._runs[run.base_protocol, name, run.seed]) for name in record.builds_on}
+        # An out-of-fold stacker has experts of its own, which only its lineage lists.
+        shared = [] if record.parts else record.builds_on
+        experts = {name: self._key(self._runs[run.base_protocol, name, run.seed]) for name in shared}
         training = read_json(fitted / "training.json") if (fitted / "training.json").exists() else {}
         curves = training.pop("curves", [])
         metrics = {re.sub(r"[^\w.-]", "_", name): value for name, value in flatten(row.seeds[str(run.seed)]).items()}

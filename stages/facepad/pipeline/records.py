@@ -21,6 +21,8 @@ class Record:
     """For each split that fitting was handed, its videos' sha256."""
     files: dict[str, str] = field(default_factory=dict)
     """The sha256 of the model's files, in their order, and last of its outputs."""
+    parts: list[str] = field(default_factory=list)
+    """For an out-of-fold stacker, the inner protocols of its experts. The first is that of those it scores with."""
 
     def save(self, folder: Path) -> None:
         write_text(folder / RECORD, to_json(self, indent=1).decode() + "\n")

@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
+from facepad.datasets.videos import Splits
 from facepad.evaluation.rows import load_rows
 from facepad.pipeline import evaluate, extract
-from facepad.pipeline.index import Splits
 from facepad.pipeline.project import Project
 from facepad.pipeline.stored import TRACK, read_stored
 from facepad.reporting import templating

@@ -4,9 +4,9 @@ import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from facepad.datasets.videos import SPLITS, Task, Video, is_positive
+from facepad.datasets.videos import SPLITS, Splits, Task, Video, is_positive
 from facepad.params.types import MOVEMENT_SUFFIX
-from facepad.pipeline.index import Splits, read_splits
+from facepad.pipeline.index import read_splits
 from facepad.pipeline.project import Project
 from facepad.pipeline.records import Record
 from facepad.store.hashes import sha256
@@ -15,6 +15,10 @@ from facepad.store.tables import read_table, write_table
 
 EXPERTS = "experts"
 STACKS = "stacks"
+# No protocol's own name has this sign.
+INNER = "@"
+FOLDS = f"{EXPERTS}/{INNER}folds"
+LEVELS = (EXPERTS, FOLDS, STACKS)
 TABLE = "runs.csv"
 OUTPUTS = "outputs.npz"
 SCORED = SPLITS[1:]
@@ -41,6 +45,11 @@ class Run:
     @property
     def base_protocol(self) -> str:
         return self.protocol.removesuffix(MOVEMENT_SUFFIX)
+
+    @property
+    def outer(self) -> str:
+        """For an inner fold's run, the protocol that it serves."""
+        return self.base_protocol.partition(INNER)[0]
 
     @property
     def fitted(self) -> "Run":
@@ -76,7 +85,7 @@ def write_runs(project: Project, level: str, runs: Planned) -> None:
     protocols = read_splits(project)
     for run, record in runs.items():
         folder, outputs = project.results / level / run.name, project.store / run.outputs
-        if run.model:
+        if run.model and level != FOLDS:
             write_score_files(project, run, protocols[run.base_protocol], outputs, folder)
         if record:
             with read_entry(project.store / run.model) as model:

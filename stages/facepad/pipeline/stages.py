@@ -2,7 +2,7 @@
 
 Each stage's module has `settings`, which is all that decides its outputs besides earlier stages', and `finish`,
 which writes them. One that fills the store has `plan`, and either the `TABLE` of what it leaves there or the
-`LEVEL` of the models that it copies out.
+`LEVELS` of the models that it copies out.
 """
 
 from contextlib import suppress
@@ -67,8 +67,8 @@ def note_presence(project: Project, name: str) -> None:
     stage, note = STAGES[name], "absent"
     # What is missing or malformed among the stage's outputs, DVC is about to rebuild.
     with suppress(FacepadError, FileNotFoundError, LookupError, TypeError, ValueError):
-        if hasattr(stage, "LEVEL"):
-            restore_models(project, name, stage.LEVEL)
+        if hasattr(stage, "LEVELS"):
+            restore_models(project, name, stage.LEVELS)
         elif hasattr(stage, "TABLE") and is_in_store(project, name, stage.TABLE):
             note = sha256(project.results / stage.TABLE)
     if stage is publish or hasattr(stage, "TABLE"):

@@ -4,23 +4,24 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from facepad.datasets.videos import Video, is_positive
+from facepad.datasets.inner_folds import sources_of
+from facepad.datasets.videos import Splits, Video, is_positive
 from facepad.experts.expert import Expert, Labelled
 from facepad.experts.inputs import Source
 from facepad.methods import resolve_experts
 from facepad.params.types import MOVEMENT_SUFFIX
-from facepad.pipeline import align, extract, features, flow
-from facepad.pipeline.index import Splits, read_splits
+from facepad.pipeline import align, extract, features, flow, folds
+from facepad.pipeline.index import read_splits
 from facepad.pipeline.project import Project
 from facepad.pipeline.records import Record
-from facepad.pipeline.runs import EXPERTS, SCORED, Planned, Run, write_runs
+from facepad.pipeline.runs import EXPERTS, FOLDS, SCORED, Planned, Run, write_runs
 from facepad.pipeline.stored import Stored, read_stored
 from facepad.pipeline.work import Call, Work
 from facepad.store.keys import digest
 from facepad.store.weights import backbone_sha256
 
 MODULE = "facepad.experts.running"
-LEVEL = EXPERTS
+LEVELS = (EXPERTS, FOLDS)
 INPUTS = (extract.TABLE, align.TABLE, flow.TABLE, features.TABLE)
 LEARNED = ("train", "dev")
 
@@ -47,20 +48,29 @@ def settings(project: Project) -> dict[str, Any]:
     params = project.params
     return {
         "experts": {name: _recipe(project, expert) for name, expert in resolve_experts(params).items()},
+        "folds": [(each.folds, each.by_source, each.experts) for each in folds.stackers_of(params).values()],
         "seeds": params.seeds,
+        "dealt_by": params.splits.seed,
         "movement": params.movement,
         "kinds": {name: dataset.kind for name, dataset in params.used_datasets.items()},
     }
 
 
-class Fold:
+class Planner:
     """Plans one protocol's runs."""
 
-    def __init__(self, project: Project, protocol: str, splits: Splits, stored: dict[tuple[str, str], Stored]) -> None:
+    def __init__(
+        self,
+        project: Project,
+        protocol: str,
+        splits: Splits,
+        stored: dict[tuple[str, str], Stored],
+        scored: tuple[str, ...] = SCORED,
+    ) -> None:
         self._project, self._protocol, self._splits, self._stored = project, protocol, splits, stored
         self._experts = resolve_experts(project.params)
-        self._sources = {video.dataset for video in splits["train"]}
-        unseen = {video.dataset for video in splits["test"]} - self._sources
+        self._scored, self._source = scored, sources_of(splits)
+        unseen = {video.dataset for video in splits["test"]} - {video.dataset for video in splits["train"]}
         self._target = project.params.datasets[unseen.pop()].kind if len(unseen) == 1 else None
         self._runs: dict[str, list[Run]] = {}
         self._records: dict[Run, Record] = {}
@@ -74,6 +84,12 @@ class Fold:
             found += runs + [self._on_movement(run) for run in runs if expert.task == "movement"]
         return {run: self._records.get(run) for run in found}
 
+    def runs_for(self, experts: list[str]) -> Planned:
+        """Only of these, and of what they build on."""
+        for name in experts:
+            self._runs_of(name)
+        return {run: self._records.get(run) for runs in self._runs.values() for run in runs}
+
     def _usable(self, expert: Expert, split: str) -> list[tuple[Video, list[Stored]]]:
         names = [wanted.name for wanted in expert.reads]
         pairs = ((video, [self._stored[video.sha256, name] for name in names]) for video in self._splits[split])
@@ -85,7 +101,7 @@ class Fold:
         groups: dict[str, int] = {}
         for video, entries in self._usable(expert, split):
             if (target := expert.target(video, self._project.params.movement)) is not None:
-                group = expert.group(video, video.dataset if len(self._sources) > 1 else video.domain)
+                group = expert.group(video, self._source(video))
                 found.append(Example(video, entries, target, groups.setdefault(group, len(groups))))
         return found
 
@@ -125,7 +141,9 @@ class Fold:
             for each in examples.values()
         )
         learned = digest([[(_hashes(e.entries), e.target, e.group) for e in each] for each in examples.values()])
-        scored = dict(sorted({v.sha256: entries for s in SCORED for v, entries in self._usable(expert, s)}.items()))
+        scored = dict(sorted({v.sha256: each for s in self._scored for v, each in self._usable(expert, s)}.items()))
+        if not scored:
+            return [Run(self._protocol, name, seed, note="it can score no video") for seed in params.seeds]
         sources = {video: source(entries) for video, entries in scored.items()}
         contents = digest({video: _hashes(entries) for video, entries in scored.items()})
 
@@ -160,9 +178,13 @@ def _hashes(entries: Iterable[Stored]) -> list[str]:
 
 def survey(project: Project) -> tuple[list[Work], Planned]:
     stored = read_stored(project, *INPUTS)
-    folds = [Fold(project, protocol, splits, stored) for protocol, splits in read_splits(project).items()]
-    runs = {run: record for fold in folds for run, record in fold.runs().items()}
-    return [work for fold in folds for work in fold.works], runs
+    protocols = read_splits(project)
+    planners = [Planner(project, protocol, splits, stored) for protocol, splits in protocols.items()]
+    runs = {run: record for planner in planners for run, record in planner.runs().items()}
+    for name, inner in folds.inner_protocols(project.params, protocols).items():
+        planners.append(Planner(project, name, inner.splits, stored, inner.scored))
+        runs |= planners[-1].runs_for(inner.experts)
+    return [work for planner in planners for work in planner.works], runs
 
 
 def plan(project: Project) -> list[Work]:
@@ -170,4 +192,6 @@ def plan(project: Project) -> list[Work]:
 
 
 def finish(project: Project) -> None:
-    write_runs(project, EXPERTS, survey(project)[1])
+    runs = survey(project)[1]
+    for level in LEVELS:
+        write_runs(project, level, {r: runs[r] for r in runs if (r.base_protocol == r.outer) == (level == EXPERTS)})

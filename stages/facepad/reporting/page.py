@@ -11,7 +11,7 @@ from facepad.reporting.charts import COLOURS, DASHES, Chart
 from facepad.reporting.groups import Errors
 from facepad.reporting.provenance import provenance
 from facepad.reporting.templating import write_html
-from facepad.reporting.weights import Weight
+from facepad.reporting.weights import Trust, Weight
 
 CURVES_SHOWN = 10
 OPEN_UP_TO = 4
@@ -39,6 +39,7 @@ class Evidence:
     errors: dict[str, dict[str, Errors]] = field(default_factory=dict)
     """By method, then domain."""
     weights: dict[str, list[Weight]] = field(default_factory=dict)
+    trust: dict[str, list[Trust]] = field(default_factory=dict)
     faceless: list[str] = field(default_factory=list)
 
 

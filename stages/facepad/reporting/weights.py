@@ -11,6 +11,23 @@ class Weight(NamedTuple):
     """The first seed's: of bona fide and of attack in the bona fide regression, then in the attack regression."""
 
 
+class Trust(NamedTuple):
+    """`full_stack`'s weights on one expert's evidence: against bona fide, then for it."""
+
+    expert: str
+    video: list[float]
+    still: list[float]
+    """Empty if it cannot score one."""
+
+
+def trust_of(model: dict[str, Any], needing_motion: set[str]) -> list[Trust]:
+    every = model["regressions"]
+    still: dict[str, list[float]] = next(
+        (each["weights"] for each in every if needing_motion.isdisjoint(each["weights"])), {}
+    )
+    return [Trust(expert, pair, still.get(expert, [])) for expert, pair in every[0]["weights"].items()]
+
+
 def weights_of(models: list[dict[str, Any]]) -> list[Weight]:
     """From each seed's model.json. The coefficients are collinear, so only this combination of them means much."""
     classes, found = ("bona_fide", "attack"), []

@@ -1,6 +1,7 @@
-"""Fits a level-1 method on holdout, and scores every video that all its experts scored."""
+"""Fits a level-1 method on its experts' scores of people whom they never saw, and scores every video that it can."""
 
 import json
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -12,17 +13,30 @@ from facepad.store.entries import write_entry
 MODEL = "model.json"
 
 
-def fit_and_score(method: Stacker, experts: dict[str, Path], holdout: dict[str, bool], model: Path, out: Path) -> None:
-    outputs = {name: Outputs.load(path) for name, path in experts.items()}
+def fit_and_score(
+    method: Stacker, experts: dict[str, list[Path]], holdout: dict[str, bool], model: Path, out: Path
+) -> None:
+    """Each expert has one file of outputs, or one for each fold, of videos that no other file has."""
+    outputs = {name: Outputs.joined(list(map(Outputs.load, paths))) for name, paths in experts.items()}
     fitted = method.fit(outputs, holdout)
     with write_entry(model) as entry:
         entry.add_file(MODEL, json.dumps({"experts": list(experts)} | fitted, indent=1).encode())
+
     means = {name: output.by_video() for name, output in outputs.items()}
-    videos = [video for video in next(iter(means.values())) if all(video in mean for mean in means.values())]
-    overall = method.combine(fitted, {name: np.array([mean[v] for v in videos]) for name, mean in means.items()})
+    scored_by: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    for video in sorted({video for mean in means.values() for video in mean}):
+        scored_by[tuple(name for name, mean in means.items() if video in mean)].append(video)
+    overall: dict[str, float] = {}
+    for able, videos in scored_by.items():
+        if used := method.used({"experts": list(experts)} | fitted, list(able)):
+            scores = method.combine(fitted, {name: np.array([means[name][v] for v in videos]) for name in used})
+            overall |= zip(videos, scores.tolist(), strict=True)
+
     first = next(iter(outputs.values()))
     if all(output.has_rows_of(first) for output in outputs.values()):
         frames = method.combine(fitted, {name: output.scores for name, output in outputs.items()})
-        Outputs(first.sha256, first.videos, first.frames, frames, overall).save(out)
+        values = np.array([overall[video] for video in first.sha256.tolist()])
+        Outputs(first.sha256, first.videos, first.frames, frames, values).save(out)
     else:
-        Outputs(np.array(videos), np.arange(len(videos)), np.full(len(videos), -1), overall, overall).save(out)
+        rows = np.arange(len(overall))
+        Outputs.averaging(list(overall), rows, np.full(len(rows), -1), np.array(list(overall.values()))).save(out)

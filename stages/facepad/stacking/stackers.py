@@ -30,6 +30,10 @@ class Stacker(Method):
     def fit(self, outputs: dict[str, "Outputs"], holdout: dict[str, bool]) -> Model:
         """`holdout` says, by sha256, which of its videos are bona fide. No other label is given."""
 
+    def used(self, model: Model, experts: list[str]) -> list[str]:
+        """Those that it combines when only these could score a video. None if it cannot score it."""
+        return experts if set(experts) == set(model["experts"]) else []
+
     @abstractmethod
     def shares(self, model: Model, scores: dict[str, "Floats"]) -> dict[str, "Floats"]:
         """What each expert adds to the scores of videos, or of frames."""

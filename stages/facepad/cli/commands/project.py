@@ -27,11 +27,12 @@ def init(
     method: Annotated[
         list[str] | None, Option(metavar="M", help="Repeat for several. By default all; for the demo, ten.")
     ] = None,
+    mix: Annotated[bool, Option("--mix", help="Add clips simulated from the training subjects to train.")] = False,
 ) -> None:
     """Make a Git and DVC project that is ready for `dvc repro`."""
     from facepad.cli.init import init_project
 
-    init_project(folder, dataset or [], test, protocol or [], recipe, method or [])
+    init_project(folder, dataset or [], test, protocol or [], recipe, method or [], mix)
     print(f"Made {folder}. With facepad's environment active, run `dvc repro` in it.")
 
 

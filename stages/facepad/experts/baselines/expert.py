@@ -13,24 +13,18 @@ FEW_ROWS: dict[str, Any] = {"features": {"max_rows": 8}, "rows_per_video": 4, "r
 """A quick recipe for an expert on `CropFeatures`."""
 
 
-class FeatureExpert(Expert):
-    """A subclass gives `features` and `classifier` a type and a default, and needs nothing else.
+class RowsExpert(Expert):
+    """Classifies the rows of all the features that it reads, side by side. They must be of the same frames.
 
     If its `group` tells attacks apart, each group gets its own classifier and the lowest decision counts.
     """
 
-    features: Features
-    """What is measured of each video."""
     classifier: Classifier
     """What learns from the measurements."""
     rows_per_video: int = Field(default=8, ge=1)
     """The most rows of one video that fitting uses. Scoring uses all."""
     rows_per_fit: int = Field(default=6000, ge=4)
     """The most rows of train, and of dev, that fitting uses. An SVM's memory grows with the square."""
-
-    @property
-    def reads(self) -> tuple[Features]:
-        return (self.features,)
 
     def fit(self, lesson: Lesson) -> Model:
         from facepad.experts.baselines.fitting import fit
@@ -41,3 +35,14 @@ class FeatureExpert(Expert):
         from facepad.experts.baselines.fitted import Fitted
 
         return Fitted.load(model).score
+
+
+class FeatureExpert(RowsExpert):
+    """A subclass gives `features` and `classifier` a type and a default, and needs nothing else."""
+
+    features: Features
+    """What is measured of each video."""
+
+    @property
+    def reads(self) -> tuple[Features]:
+        return (self.features,)

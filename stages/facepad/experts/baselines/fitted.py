@@ -20,8 +20,8 @@ MAX_LOGIT = 36.0  # Any higher would round the probability to 1.
 
 
 def read_rows(source: Source) -> tuple[NDArray[np.int64], Values]:
-    frames, values = read_features(source[0])
-    return frames, values.reshape(len(frames), -1)
+    parts = [read_features(entry) for entry in source]
+    return parts[0][0], np.hstack([values.reshape(len(frames), -1) for frames, values in parts])
 
 
 def scale(values: Values, scaling: Values) -> Values:

@@ -1,0 +1,101 @@
+"""`foundation` and `foundation_lora`: a self-supervised backbone on the face and on its context.
+
+Neither is from a paper. The frozen defaults were chosen on simulated people, domains and styles that were held out.
+"""
+
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from pydantic import Field
+
+from facepad.experts.baselines.classifiers import Svm
+from facepad.experts.baselines.expert import RowsExpert
+from facepad.experts.deep import DeepExpert, Optimizer, Schedule
+from facepad.experts.expert import Expert, Lesson
+from facepad.features.frozen import FrozenFeatures
+from facepad.params.schema import View
+from facepad.params.types import BackboneName
+
+if TYPE_CHECKING:
+    from facepad.experts.networks.network import Network
+    from facepad.experts.readers import Reader
+
+
+class OnFoundation(Expert):
+    backbone: BackboneName = "vit_small_patch14_dinov2.lvd142m"
+    """A timm model, with its tag."""
+    levels: int = Field(default=4, ge=1, le=12)
+    """How many depths of the backbone are read, evenly spaced up to the last."""
+    view: View = View(size=224, margin=1.15, aligned=False, stride=15)
+    """How the face is cut."""
+    context_margin: float | None = Field(default=2.5, ge=0.5, le=5)
+    """The margin of a second, wider view of the same frames; none if null."""
+
+    @property
+    def pretrained(self) -> str:
+        return self.backbone
+
+    def views(self, context_size: int) -> list[View]:
+        wider = {"size": context_size, "margin": self.context_margin}
+        return [self.view, self.view.model_copy(update=wider)] if self.context_margin else [self.view]
+
+
+class Foundation(OnFoundation, RowsExpert):
+    """The backbone is frozen, so a video's features serve every protocol, fold and seed."""
+
+    QUICK: ClassVar[dict[str, Any]] = {"view": {"size": 140}, "context_size": 168, "every": 3}
+
+    context_size: int = Field(default=224, ge=32, le=1024)
+    """The wider view's pixels a side."""
+    every: int = Field(default=1, ge=1)
+    """One of so many frames of the views is described."""
+    max_rows: int = Field(default=8, ge=1)
+    """The most frames of a video that are described."""
+    classifier: Svm = Svm(kernel="linear", costs=[0.3, 1.0, 3.0, 10.0])
+    """A linear SVM."""
+
+    @property
+    def reads(self) -> tuple[FrozenFeatures, ...]:
+        shared = self.model_dump(include={"backbone", "levels", "every", "max_rows"})
+        return tuple(FrozenFeatures(view=view, **shared) for view in self.views(self.context_size))
+
+
+class FoundationLora(OnFoundation, DeepExpert):
+    """Fine-tuned through a low-rank change to each linear layer (Hu et al., 2021)."""
+
+    QUICK: ClassVar[dict[str, Any]] = {
+        "view": {"size": 84, "stride": 30},
+        "epochs": 3,
+        "epoch_size": 256,
+        "batch_size": 16,
+        "dev_frames": 1,
+        "learning_rate": 1e-3,
+    }
+
+    rank: int = Field(default=8, ge=1)
+    """Of the change to each layer."""
+    flip: bool = True
+    epochs: int = Field(default=10, ge=1)
+    epoch_size: int | None = Field(default=8000, ge=2)
+    batch_size: int = Field(default=32, ge=2)
+    dev_frames: int | None = Field(default=2, ge=1)
+    scored_frames: int | None = Field(default=8, ge=1)
+    optimizer: Optimizer = "adamw"
+    learning_rate: float = Field(default=3e-4, gt=0)
+    weight_decay: float = Field(default=0.01, ge=0)
+    schedule: Schedule = "cosine"
+
+    @property
+    def reads(self) -> tuple[View, ...]:
+        return tuple(self.views(self.view.size))
+
+    def reader(self) -> "Reader":
+        from facepad.experts.readers import ViewsReader
+
+        return ViewsReader(flip=self.flip)
+
+    def network(self, lesson: Lesson | None = None) -> "Network":
+        from facepad.experts.networks.low_rank import LowRankTuned
+        from facepad.features.trunk import Trunk
+
+        trunk = Trunk(self.backbone, self.view.size, self.levels, pretrained=lesson is not None)
+        return LowRankTuned(trunk, len(self.reads), self.rank)

@@ -1,0 +1,63 @@
+"""`full_stack`: level 1 over texture, foundation, geometry and flow, fitted on out-of-fold scores."""
+
+from typing import TYPE_CHECKING, Any, Self
+
+from pydantic import Field, model_validator
+
+from facepad.params.types import Names
+from facepad.stacking.stackers import Model, Stacker
+
+if TYPE_CHECKING:
+    from facepad.experts.outputs import Outputs
+    from facepad.stacking.stackers import Floats
+
+# There is a regression for every subset of them.
+MAX_EXPERTS = 8
+
+
+class FullStack(Stacker):
+    """A logistic regression on each expert's evidence for and against, with no weight below 0."""
+
+    experts: Names = Field(default=["ssdg_r", "foundation", "gcn", "flow_3dcnn"])
+    folds: int = Field(default=4, ge=2, le=20)
+    """Each expert is fitted once without each fold, and once on all of train and holdout."""
+    by_source: bool = True
+    """Whether a fold also leaves out a source: a dataset if there are several, else a domain."""
+    penalty: float = Field(default=2.0, gt=0)
+    """How strongly the weights are drawn towards a plain mean of the experts, in videos' worth."""
+    doubt: float = Field(default=0.01, gt=0, lt=0.5)
+    """No expert is believed beyond this probability of being wrong, so that a sure one can be outvoted."""
+
+    @model_validator(mode="after")
+    def _few_experts(self) -> Self:
+        if len(self.experts) > MAX_EXPERTS:
+            raise ValueError(f"it takes at most {MAX_EXPERTS} experts")
+        return self
+
+    def fit(self, outputs: dict[str, "Outputs"], holdout: dict[str, bool]) -> Model:
+        from facepad.stacking.logistic import fit_subsets
+
+        scores = {name: each.by_video() for name, each in outputs.items()}
+        return {"regressions": fit_subsets(scores, holdout, self.penalty, self.doubt)}
+
+    def _regression(self, model: Model, experts: list[str]) -> dict[str, Any] | None:
+        return next((each for each in model["regressions"] if set(each["weights"]) <= set(experts)), None)
+
+    def used(self, model: Model, experts: list[str]) -> list[str]:
+        regression = self._regression(model, experts)
+        return list(regression["weights"]) if regression else []
+
+    def shares(self, model: Model, scores: dict[str, "Floats"]) -> dict[str, "Floats"]:
+        """Of the log-odds. The experts share the intercept equally."""
+        from facepad.stacking.logistic import evidence
+
+        regression = self._regression(model, list(scores))
+        assert regression
+        weights, offset = regression["weights"], regression["intercept"] / len(regression["weights"])
+        return {name: evidence(scores[name], self.doubt) @ pair + offset for name, pair in weights.items()}
+
+    def combine(self, model: Model, scores: dict[str, "Floats"]) -> "Floats":
+        """The probability of bona fide, were both classes equally common."""
+        from scipy.special import expit
+
+        return expit(super().combine(model, scores))
