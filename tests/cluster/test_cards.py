@@ -96,6 +96,20 @@ def test_a_stopped_job_fails_even_if_it_is_told_to_exit_0_as_lightning_does(star
     assert not log.with_suffix(".done").exists()
 
 
+def test_jobs_share_a_queue_and_do_each_shard_once(tmp_path):
+    """Making a folder twice would be reported as a failure."""
+    jobs, made = [tmp_path / f"cpu{number}.job" for number in range(4)], tmp_path / "made"
+    made.mkdir()
+    queued = [tmp_path / f"shard{number}" for number in range(200)]
+    for path in jobs + queued:
+        work = Work("a folder", [Call("os", "mkdir", (made / path.stem,), [tmp_path / "never"])])
+        write_job(path, [work], queued if path in jobs else ())
+    code = JOB.replace('"claim"', '"hide"')
+    processes = [subprocess.Popen([sys.executable, "-c", code, job], stdout=subprocess.DEVNULL) for job in jobs]
+    assert [process.wait() for process in processes] == [0] * 4 and len(list(made.iterdir())) == 204
+    assert {job.with_suffix(".done").read_text().strip() for job in jobs} == {"[]"}
+
+
 def test_networks_are_spread_over_the_cards_and_other_work_gets_none(built, machine, tmp_path):
     lab = built.copy(tmp_path / "lab")
     lab.set(methods={"gcn": METHODS["gcn"], "color_lbp": {}}, seeds=[1, 2])

@@ -1,10 +1,14 @@
-"""Jobs: shards of a stage's work, each handed in a file to one process."""
+"""Jobs: shards of a stage's work, each handed in a file to one process.
+
+On one machine, further shards wait in a queue. So libraries load once a core, and no core idles while work waits.
+"""
 
 import os
 import pickle
 import signal
 import sys
 import traceback
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from facepad.cli.cards import VISIBLE
@@ -23,9 +27,21 @@ def use_threads(count: int) -> None:
     os.environ["OPENCV_FOR_THREADS_NUM"] = "1"  # Jobs run side by side, one a core.
 
 
-def write_job(path: Path, works: list[Work]) -> None:
+def write_job(path: Path, works: list[Work], queued: Sequence[Path] = ()) -> None:
+    """`queued` are the files of the shards that it shares with other jobs."""
     with atomically(path) as partial:
-        partial.write_bytes(pickle.dumps(works))
+        partial.write_bytes(pickle.dumps((works, queued)))
+
+
+def _works(job: Path) -> Iterator[Work]:
+    works, queued = pickle.loads(job.read_bytes())
+    yield from works
+    for shard in queued:
+        try:
+            taken = shard.rename(shard.with_suffix(".taken"))
+        except FileNotFoundError:  # Another job was sooner.
+            continue
+        yield from _works(taken)
 
 
 def run_job(job: Path, receipt: Path) -> None:
@@ -36,7 +52,7 @@ def run_job(job: Path, receipt: Path) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(STOPPED))
     print(f"threads: {os.environ.get('OMP_NUM_THREADS')}, GPU: {os.environ.get(VISIBLE, 'any') or 'none'}")
     problems = []
-    for work in pickle.loads(job.read_bytes()):
+    for work in _works(job):
         print(work.name, flush=True)
         try:
             work.run()

@@ -14,12 +14,13 @@ from facepad.errors import FacepadError
 class Machine:
     cores: int
     card: ClassVar[Card] = "claim"
-    WORKS_A_JOB: ClassVar[int] = 100
-    TRAININGS_A_CORE: ClassVar[int] = 8
 
-    def jobs_for(self, works: int, trainings: bool) -> int:
-        """Whole rounds of the cores."""
-        return self.cores * (self.TRAININGS_A_CORE if trainings else math.ceil(works / (self.WORKS_A_JOB * self.cores)))
+    def shards_for(self, works: int, trainings: bool) -> int:
+        return works
+
+    def jobs_for(self, kind: str, shards: int) -> int:
+        """The other shards are queued. A card is given back after each, for other projects and for its memory."""
+        return shards if kind == "gpu" else min(self.cores // (self.cpu_threads if kind == "cpu" else 1), shards)
 
     def offers_gpu(self, required: bool) -> bool:
         return bool(visible_cards())
@@ -45,8 +46,12 @@ class Cluster:
     # The profile's cpus_per_task replaces these.
     cpu_threads = gpu_threads = 1
 
-    def jobs_for(self, works: int, trainings: bool) -> int:
+    def shards_for(self, works: int, trainings: bool) -> int:
         return works if trainings else math.ceil(works / self.WORKS_A_JOB)
+
+    def jobs_for(self, kind: str, shards: int) -> int:
+        """No queue, so that a job that is tried again does all that it had."""
+        return shards
 
     def offers_gpu(self, required: bool) -> bool:
         if required or not shutil.which("sinfo"):

@@ -4,6 +4,7 @@ import logging
 import shutil
 import sys
 import threading
+import uuid
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -22,7 +23,7 @@ from facepad.pipeline.stages import plan
 from facepad.pipeline.work import Work
 
 JOBS = ".facepad/jobs"
-MAX_JOBS = 500
+MAX_SHARDS = 500
 EPOCHS_SHOWN = 4
 
 
@@ -60,11 +61,14 @@ class Jobs:
         folder = Path(JOBS, stage)
         shutil.rmtree(folder, ignore_errors=True)
         for kind, chains in self._by_kind(_chains(self._pending), project.params.train.accelerator).items():
-            count = min(self.site.jobs_for(sum(map(len, chains)), stage == "train"), len(chains), MAX_JOBS)
-            for shard in range(count):
-                job = folder / f"{kind}{shard}.job"
-                write_job(job, [work for chain in chains[shard::count] for work in chain])
-                self._receipts.append(str(job.with_suffix(".done")))
+            count = min(self.site.shards_for(sum(map(len, chains)), stage == "train"), len(chains), MAX_SHARDS)
+            jobs = [folder / f"{kind}{number}.job" for number in range(self.site.jobs_for(kind, count))]
+            # New names, so that a job that outlived an earlier run, and has its code, takes none of them.
+            queued = [folder / "queue" / uuid.uuid4().hex for _ in range(count - len(jobs))]
+            for shard, path in enumerate(jobs + queued):
+                works = [work for chain in chains[shard::count] for work in chain]
+                write_job(path, works, queued if shard < len(jobs) else ())
+            self._receipts += [str(job.with_suffix(".done")) for job in jobs]
         return self._receipts
 
     def _by_kind(self, chains: list[list[Work]], accelerator: str) -> dict[str, list[list[Work]]]:
