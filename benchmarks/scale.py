@@ -19,7 +19,7 @@ from ruamel.yaml import YAML
 
 from facepad.experts.expert import Expert, Lesson, Model, Scorer
 from facepad.experts.inputs import Input
-from facepad.methods import METHODS, resolve
+from facepad.methods import PAPER_METHODS, resolve
 from facepad.params.schema import Train
 
 PAPERS = ("stack", "gain", "flow_3dcnn")
@@ -54,7 +54,7 @@ class Papers(Guess):
 
 
 class Everything(Guess):
-    reads_as: list[str] = list(METHODS)  # noqa: RUF012
+    reads_as: list[str] = list(PAPER_METHODS)  # noqa: RUF012
 
 
 def make_project(folder: Path, count: int, kind: str) -> Path:

@@ -22,7 +22,7 @@ from facepad.params.schema import Params, Recipe
 from facepad.stacking.full_stack import FullStack
 from facepad.stacking.stackers import AndRule, Stack, Stacker
 
-METHODS: dict[str, type[Method]] = {
+PAPER_METHODS: dict[str, type[Method]] = {
     "photo_expert": PhotoExpert,
     "video_expert": VideoExpert,
     "binary_cnn": BinaryCnn,
@@ -37,10 +37,8 @@ METHODS: dict[str, type[Method]] = {
     "maddg": Maddg,
     **BASELINES,
     "lstm_cnn": LstmCnn,
-    "foundation": Foundation,
-    "foundation_lora": FoundationLora,
-    "full_stack": FullStack,
 }
+METHODS = PAPER_METHODS | {"foundation": Foundation, "foundation_lora": FoundationLora, "full_stack": FullStack}
 EXPERTS = [name for name, kind in METHODS.items() if issubclass(kind, Expert)]
 DEFAULT_METHODS = ["photo_expert", "video_expert", "binary_cnn", "stack", "and_rule", "gcn", "gain", "flow_3dcnn"]
 DEFAULT_METHODS += ["ssdg_r", "color_lbp"]

@@ -12,7 +12,7 @@ from facepad.cli import template
 from facepad.datasets.kinds import list_dataset
 from facepad.datasets.protocols import official_folds
 from facepad.errors import FacepadError, refuse, unknown
-from facepad.methods import DEFAULT_METHODS, METHODS, resolve_methods
+from facepad.methods import DEFAULT_METHODS, PAPER_METHODS, resolve_methods
 from facepad.params.schema import Params
 
 HEADER = """\
@@ -38,7 +38,7 @@ def init_project(
         "datasets": sources,
         "protocols": protocols or (["leave_one_out"] if len(sources) > 1 else list(sources)),
         "recipe": recipe or ("paper" if datasets else "quick"),
-        "methods": {method: {} for method in methods or (METHODS if datasets else DEFAULT_METHODS)},
+        "methods": {method: {} for method in methods or (PAPER_METHODS if datasets else DEFAULT_METHODS)},
     }
     if not datasets:
         given["gate"] = {"metric": "auc", "margin": 0.15}
