@@ -106,3 +106,11 @@ def test_any_flipped_bit_is_noticed_or_changes_nothing_that_is_read(tmp_path):
                 assert (entry.array("frames").tolist(), entry.file("0.png")) == (frames.tolist(), b"pixels")
         except FacepadError:
             assert not path.exists()
+
+
+def test_many_files_are_hashed_in_their_order(tmp_path):
+    paths = [tmp_path / str(number) for number in range(hashes.MANY_FILES)]
+    for path in paths:
+        path.write_text(path.name)
+    expected = [hashlib.sha256(path.name.encode()).hexdigest() for path in paths]
+    assert hashes.remembered(tmp_path / "memo", paths) == expected

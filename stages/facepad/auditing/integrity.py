@@ -1,7 +1,6 @@
 """Whether the results are current, and every file behind them is as it was."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from facepad.datasets.hashing import sample_sha256
@@ -13,7 +12,7 @@ from facepad.pipeline.project import Project
 from facepad.pipeline.records import Record
 from facepad.pipeline.runs import LEVELS, read_runs
 from facepad.pipeline.stored import Stored
-from facepad.store.hashes import sha256
+from facepad.store.hashes import each_of, sha256
 from facepad.store.tables import read_table
 
 
@@ -27,14 +26,11 @@ def currency(project: Project) -> Iterator[str]:
 
 def _differing(expected: dict[Path, str], hashing: Callable[[Path], str] = sha256) -> Iterator[str]:
     """Every file is read anew: no remembered hash is trusted."""
-
-    def fault(path: Path) -> str:
-        if not path.exists():
-            return f"{path} is missing"
-        return "" if hashing(path) == expected[path] else f"{path} does not have its recorded sha256"
-
-    with ThreadPoolExecutor() as pool:
-        yield from filter(None, pool.map(fault, expected))
+    present = {path: wanted for path, wanted in expected.items() if path.exists()}
+    yield from (f"{path} is missing" for path in expected if path not in present)
+    for (path, wanted), found in zip(present.items(), each_of(list(present), hashing), strict=True):
+        if found != wanted:
+            yield f"{path} does not have its recorded sha256"
 
 
 def videos(project: Project) -> Iterator[str]:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -13,11 +13,24 @@ from facepad.store.files import read_json, write_text
 
 # A file changed this recently could change again within the same tick of the file system's clock.
 SETTLING_NS = 2_000_000_000
+MANY_FILES = 2000
+MAX_PROCESSES = 8
 
 
 def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def each_of(paths: Sequence[Path], compute: Callable[[Path], Any]) -> Iterator[Any]:
+    """In order. Threads suit a few large files; over many small ones they only queue for the interpreter."""
+    if len(paths) < MANY_FILES:
+        with ThreadPoolExecutor() as pool:
+            yield from pool.map(compute, paths)
+    else:
+        from joblib import Parallel, cpu_count, delayed
+
+        yield from Parallel(min(cpu_count(), MAX_PROCESSES), return_as="generator")(map(delayed(compute), paths))
 
 
 def untouched_state(folder: Path, names: Sequence[str]) -> str | None:
@@ -51,11 +64,10 @@ def remembered(memo: Path, paths: Sequence[Path], compute: Callable[[Path], Any]
         from rich.progress import track
 
         heavy = sum(signatures[name][0] for name in stale) > 2**30
-        with ThreadPoolExecutor() as pool:
-            values = pool.map(compute, map(Path, stale))
-            shown = track(values, "hashing", len(stale), console=Console(stderr=True), disable=not heavy)
-            for name, value in zip(stale, shown, strict=True):
-                settled = now - signatures[name][3] > SETTLING_NS
-                known[name] = [signatures[name] if settled else None, value]
+        values = each_of(list(map(Path, stale)), compute)
+        shown = track(values, "hashing", len(stale), console=Console(stderr=True), disable=not heavy)
+        for name, value in zip(stale, shown, strict=True):
+            settled = now - signatures[name][3] > SETTLING_NS
+            known[name] = [signatures[name] if settled else None, value]
         write_text(memo, json.dumps(known))
     return [known[str(path)][1] for path in paths]
