@@ -81,6 +81,13 @@ def test_neither_blur_nor_dim_light_tells_a_varied_attack(puppet):
         assert roc_auc_score([1] * 60 + [0] * 60, values) < 0.65
 
 
+def test_some_live_people_hold_quite_still(puppet, monkeypatch):
+    scene = [puppet.render(puppet.rest), puppet.render(puppet.rest + puppet._blink())]
+    take = takes.varied.Take(lambda *_: scene, np.arange(2.0), DOMAINS[0], np.random.default_rng(0))
+    monkeypatch.setattr(takes.varied, "film", lambda sheets, *_: np.array_equal(*sheets))
+    assert 2 <= sum(take.film("bona_fide", np.random.default_rng(seed)) for seed in range(40)) <= 10
+
+
 def test_only_the_eyes_move_behind_a_cut_print(puppet):
     rng, still = np.random.default_rng(0), puppet.render(puppet.rest)
     scene = Scene([still, puppet.render(puppet.rest + puppet._blink() + puppet._jaw())])

@@ -17,22 +17,26 @@ from facepad.simulation.varied.ranges import MEDIA, OPTICS
 from facepad.simulation.varied.screens import Screen
 from facepad.simulation.varied.staging import Scene, Stage
 
+STARING = 0.125
+"""The share of clips in which the person does not move at all. For a second or two, live people often do not."""
+
 
 class Take:
     def __init__(self, actor: Actor, clock: Signal, domain: str, rng: Rng) -> None:
-        # Some people keep nearly still, and that must not make them photographs.
         pace = 1 - sometimes(rng, 0.25, 0.3, 0.75)
         self._scene, self._domain = Scene(actor(clock * pace, rng)), domain
         self._times = clock[: len(self._scene.frames)]
 
     def film(self, kind: str, rng: Rng) -> Footage:
-        setting, medium, lens = rng.spawn(3)
-        sheets = self._present(kind, Stage(self._scene, setting), medium)
+        setting, medium, lens, mood = rng.spawn(4)
+        count = len(self._times)
+        indices = [int(mood.integers(count))] * count if mood.random() < STARING else list(range(count))
+        sheets = self._present(kind, Stage(self._scene, setting), indices, medium)
         return film(sheets, np.eye(3) if kind == "bona_fide" else tilt(medium), self._times, OPTICS[self._domain], lens)
 
-    def _present(self, kind: str, stage: Stage, rng: Rng) -> Iterable[Image]:
-        indices, media = range(len(self._times)), MEDIA[self._domain]
-        photo = int(rng.integers(len(indices)))
+    def _present(self, kind: str, stage: Stage, indices: list[int], rng: Rng) -> Iterable[Image]:
+        """`indices` are the scene's frames as the person plays them."""
+        media, photo = MEDIA[self._domain], int(rng.integers(len(indices)))
         match kind:
             case "bona_fide":
                 return (np.asarray(cv2.cvtColor(stage(index), cv2.COLOR_RGB2RGBA)) for index in indices)
@@ -46,5 +50,5 @@ class Take:
                 return [Screen(stage(photo), media, rng)(stage(photo), 0)] * len(indices)
             case "replay":
                 screen = Screen(stage(0), media, rng)
-                return (screen(stage(index), index) for index in indices)
+                return (screen(stage(index), tick) for tick, index in enumerate(indices))
         raise LookupError(kind)
