@@ -18,11 +18,15 @@ methods:  # any setting of a method goes in its braces, such as gcn: {epochs: 20
 seeds: [0]
 exclude: []  # DATASET/PATH of each file to drop
 simulate:  # the demo's clips
+  style: plain
   subjects: 32
   domains: 1
   seconds: 2.0
   fps: 15
   seed: 0
+mix:  # the clips that join train in a protocol with `mix: true`
+  videos: 2
+  domains: 1
 splits:  # shares of the subjects, where a dataset has no such split of its own
   holdout: 0.15
   dev: 0.15

@@ -3,7 +3,7 @@
 Neither is from a paper. The frozen defaults were chosen on simulated people, domains and styles that were held out.
 """
 
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from pydantic import Field
 
@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 class OnFoundation(Expert):
     backbone: BackboneName = "vit_small_patch14_dinov2.lvd142m"
     """A timm model, with its tag."""
-    levels: int = Field(default=4, ge=1, le=12)
-    """How many depths of the backbone are read, evenly spaced up to the last."""
+    depths: list[Annotated[float, Field(gt=0, le=1)]] = Field(default=[0.75, 1.0], min_length=1)
+    """Where the backbone is read, as shares of its blocks. Earlier ones take a poor camera for a screen."""
     view: View = View(size=224, margin=1.15, aligned=False, stride=15)
     """How the face is cut."""
     context_margin: float | None = Field(default=2.5, ge=0.5, le=5)
@@ -55,8 +55,9 @@ class Foundation(OnFoundation, RowsExpert):
 
     @property
     def reads(self) -> tuple[FrozenFeatures, ...]:
-        shared = self.model_dump(include={"backbone", "levels", "every", "max_rows"})
-        return tuple(FrozenFeatures(view=view, **shared) for view in self.views(self.context_size))
+        views = self.views(self.context_size)
+        shared = self.model_dump(include={"backbone", "every", "max_rows"})
+        return tuple(FrozenFeatures(view=view, depths=tuple(self.depths), **shared) for view in views)
 
 
 class FoundationLora(OnFoundation, DeepExpert):
@@ -97,5 +98,5 @@ class FoundationLora(OnFoundation, DeepExpert):
         from facepad.experts.networks.low_rank import LowRankTuned
         from facepad.features.trunk import Trunk
 
-        trunk = Trunk(self.backbone, self.view.size, self.levels, pretrained=lesson is not None)
+        trunk = Trunk(self.backbone, self.view.size, self.depths, pretrained=lesson is not None)
         return LowRankTuned(trunk, len(self.reads), self.rank)

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 class FrozenFeatures(ViewFeatures):
     backbone: str
-    levels: int
+    depths: tuple[float, ...]
     every: int
     max_rows: int
 
@@ -22,6 +22,6 @@ class FrozenFeatures(ViewFeatures):
     def compute(self, crops: "Crops") -> Rows:
         from facepad.features.trunk import frozen
 
-        trunk, frames = frozen(self.backbone, self.view.size, self.levels), crops.frames.tolist()
+        trunk, frames = frozen(self.backbone, self.view.size, self.depths), crops.frames.tolist()
         for frame in spread(frames, min(max(len(frames) // self.every, 1), self.max_rows)):
             yield frame, trunk.describe(crops.read(frame))

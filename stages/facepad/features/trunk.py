@@ -1,5 +1,7 @@
 """Any timm model as a description of an image, from several of its depths."""
 
+import math
+from collections.abc import Sequence
 from functools import lru_cache
 from inspect import signature
 from typing import Any
@@ -15,12 +17,12 @@ from facepad.store.weights import backbone_file
 
 
 class Trunk(nn.Module):
-    """From (N, size, size, 3) uint8 to (N, width): at each depth the mean of the cells, and any class token."""
+    """From (N, size, size, 3) uint8 to (N, width): at each depth the cells' mean and spread, and any class token."""
 
     mean: Tensor
     std: Tensor
 
-    def __init__(self, name: str, size: int, levels: int, pretrained: bool) -> None:
+    def __init__(self, name: str, size: int, depths: Sequence[float], pretrained: bool) -> None:
         super().__init__()
         if not timm.is_model(name):
             raise FacepadError(f"timm has no model {name}")
@@ -32,18 +34,20 @@ class Trunk(nn.Module):
             raise FacepadError(f"timm cannot give the inner features of {name}: choose another backbone")
         offered = signature(inner).parameters
         self._tokens = "return_prefix_tokens" in offered and bool(getattr(self.layers, "num_prefix_tokens", 0))
-        self.size, self._levels = size, levels
+        self.size, self._depths = size, depths
         self.register_buffer("mean", 255 * torch.tensor(config.mean))
         self.register_buffer("std", 255 * torch.tensor(config.std))
 
     def forward(self, images: Tensor) -> Tensor:
         batch = ((images - self.mean) / self.std).permute(0, 3, 1, 2)
         options = {"return_prefix_tokens": True} if self._tokens else {}
-        depths = self.layers.forward_intermediates(batch, norm=True, intermediates_only=True, **options)
+        blocks = self.layers.forward_intermediates(batch, norm=True, intermediates_only=True, **options)
         parts = []
-        for depth in sorted({-(-len(depths) * level // self._levels) for level in range(1, self._levels + 1)}):
-            cells, prefix = depths[depth - 1] if self._tokens else (depths[depth - 1], None)
-            parts += [cells.mean(dim=(2, 3)), *([] if prefix is None else [prefix[:, 0]])]
+        for index in sorted({math.ceil(len(blocks) * depth) - 1 for depth in self._depths}):
+            cells, prefix = blocks[index] if self._tokens else (blocks[index], None)
+            variance, mean = torch.var_mean(cells, dim=(2, 3), correction=0)
+            # A root has no gradient at 0.
+            parts += [mean, (variance + 1e-8).sqrt(), *([] if prefix is None else [prefix[:, 0]])]
         return torch.cat(parts, dim=1)
 
     @torch.inference_mode()
@@ -53,5 +57,5 @@ class Trunk(nn.Module):
 
 
 @lru_cache(4)
-def frozen(name: str, size: int, levels: int) -> Trunk:
-    return Trunk(name, size, levels, pretrained=True).eval()
+def frozen(name: str, size: int, depths: tuple[float, ...]) -> Trunk:
+    return Trunk(name, size, depths, pretrained=True).eval()

@@ -1,25 +1,24 @@
 """Films whatever is held in front of it. It is never told the class, so it cannot give the class away."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain
 
 import cv2
 import numpy as np
 
 from facepad.frames.warping import Image
 from facepad.simulation.holding import Poses, centring, poses
-from facepad.simulation.randomness import Noise, Rng, Signal, clouds, log_uniform, sometimes, to_pixels
+from facepad.simulation.randomness import Rng, Signal, log_uniform, sometimes, to_pixels
 from facepad.simulation.recording import Footage
 from facepad.simulation.scenes import FACE
-from facepad.simulation.varied import colour
-from facepad.simulation.varied.colour import LEVELS, blurred
 from facepad.simulation.varied.ranges import Optics
 from facepad.simulation.varied.rooms import room
+from facepad.simulation.varied.sensor import Size, developed
 
 CLOSE_UPS = 0.2
 """The share of clips that show little but the face, as a face detector's crops do."""
+POOR = 0.4
+"""The share that a poor camera films, whatever the domain."""
 LONGEST = 2.85
-Size = tuple[int, int]
 
 
 def film(sheets: Iterable[Image], tilt: Poses, times: Signal, optics: Optics, rng: Rng) -> Footage:
@@ -29,14 +28,15 @@ def film(sheets: Iterable[Image], tilt: Poses, times: Signal, optics: Optics, rn
     else:
         aspect = rng.uniform(*optics.aspect)
         faces, unrest = rng.uniform(1.5, 2.7) * np.array([max(aspect, 1), max(1 / aspect, 1)]), 1.0
-    field = np.minimum(faces, LONGEST) * FACE
+    field, poor = np.minimum(faces, LONGEST) * FACE, sometimes(rng, POOR, 0.4, 1)
+    resolution = rng.uniform(*optics.resolution) * (1 - 0.5 * poor * rng.random())
     (across, down), (width, height) = (
-        (2 * np.rint(field * scale / 2)).astype(int).tolist() for scale in (1, rng.uniform(*optics.resolution))
+        (2 * np.rint(field * scale / 2)).astype(int).tolist() for scale in (1, resolution)
     )
     held = poses(times, complex(across, down) / 2, 1, unrest * log_uniform(rng, 0.1, 1.6), rng) @ tilt
     held = held @ np.diag([rng.choice([-1, 1]), 1, 1])
-    frames = _developed(_seen(sheets, held, (across, down), rng), (width, height), optics, rng)
-    return Footage(frames, width, height, round(rng.uniform(*optics.crf)))
+    frames = developed(_seen(sheets, held, (across, down), rng), (width, height), optics, poor, rng)
+    return Footage(frames, width, height, round(rng.uniform(*optics.crf) + 6 * poor * rng.random()))
 
 
 def _seen(sheets: Iterable[Image], held: Poses, size: Size, rng: Rng) -> Iterator[Image]:
@@ -45,31 +45,3 @@ def _seen(sheets: Iterable[Image], held: Poses, size: Size, rng: Rng) -> Iterato
         seen = cv2.warpPerspective(sheet, pose @ centring(sheet), size, borderMode=cv2.BORDER_REPLICATE)
         opacity = seen[..., 3] * np.float32(1 / 255)
         yield np.asarray(cv2.blendLinear(cv2.cvtColor(seen, cv2.COLOR_RGBA2RGB), behind, opacity, 1 - opacity))
-
-
-def _developed(frames: Iterator[Image], size: Size, optics: Optics, rng: Rng) -> Iterator[Image]:
-    """The lens, the sensor, and what a camera does to please the eye."""
-    first = next(frames)
-    # Automatic exposure makes up for some of the scene, and never loses the face in black or in white.
-    level = colour.face_level(first)
-    metered = (0.55 / level) ** sometimes(rng, 0.7, 0, 0.7) * 2 ** (rng.uniform(*optics.exposure) / 2)
-    exposure = np.clip(metered, 0.18 / level, 0.88 / level)
-    white = np.sqrt(colour.cast(rng.uniform(*optics.warmth), rng.normal(0, 0.05)))
-    tones = colour.rolled_off((LEVELS * exposure * white).astype(np.float32), rng.uniform(0.7, 1))
-    flare = sometimes(rng, 0.3, 0, 0.1)
-    curve = colour.table(flare + (1 - flare) * colour.s_curve(tones, rng.uniform(*optics.contrast) * 0.6))
-    vividness = colour.saturation(log_uniform(rng, 0.75, 1.35), 0.015, rng)
-    blur, sharpening = log_uniform(rng, *optics.blur) + sometimes(rng, 0.15, 0.3, 1.3), rng.uniform(*optics.sharpening)
-    radius, smoothing = rng.uniform(0.7, 1.5), sometimes(rng, 0.15, 8, 25)
-    shape = Noise.shape_for(size[::-1])
-    grain = clouds(shape[:2], rng.uniform(1, 2), rng)[..., None] + rng.random() * clouds(shape, rng.uniform(2, 5), rng)
-    noise = Noise(grain * log_uniform(rng, *optics.noise))
-    # A window or a lamp, just out of view, on a smudged lens.
-    haze = cv2.resize(np.exp(colour.ramp(rng) - 1.5).clip(0, 1) * sometimes(rng, 0.12, 30, 130), size)
-    veil = to_pixels(haze[..., None] * colour.cast(rng.normal(0, 0.3), 0))
-    for frame in chain([first], frames):
-        small = cv2.resize(blurred(frame, blur), size, interpolation=cv2.INTER_AREA)
-        picture = noise.added(np.asarray(cv2.add(cv2.transform(cv2.LUT(small, curve), vividness), veil)), rng)
-        if smoothing:  # Noise reduction, or a beauty filter.
-            picture = np.asarray(cv2.bilateralFilter(picture, 5, 3 * smoothing, 2))
-        yield colour.sharpened(picture, sharpening, radius)
