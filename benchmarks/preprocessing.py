@@ -24,6 +24,7 @@ from facepad.faces.detectors import mtcnn
 from facepad.faces.mesh import fit_mesh
 from facepad.frames.decoding import decode
 from facepad.frames.warping import Window, cut
+from facepad.store.hashes import sha256
 
 BASELINE_FRAMES = 6  # of each of three clips: the usual scripts take most of a second for one
 METHODS = ("stack", "gain", "flow_3dcnn")
@@ -87,6 +88,8 @@ def main() -> None:
     parser.add_argument("--size", action="append")
     parser.add_argument("--frames", type=int, default=150)
     options = parser.parse_args()
+    if len(set(map(sha256, options.clips))) < len(options.clips):
+        parser.error("give different clips: the store would do equal ones once")
     cores, remark = sorted(os.sched_getaffinity(0)), "" if HAS_PYFLOW else " (flow estimated)"
     for size in options.size or ["640x480", "1080x1920"]:
         with tempfile.TemporaryDirectory() as scratch:
