@@ -38,7 +38,12 @@ PAPER_METHODS: dict[str, type[Method]] = {
     **BASELINES,
     "lstm_cnn": LstmCnn,
 }
-METHODS = PAPER_METHODS | {"foundation": Foundation, "foundation_lora": FoundationLora, "full_stack": FullStack}
+METHODS: dict[str, type[Method]] = {
+    **PAPER_METHODS,
+    "foundation": Foundation,
+    "foundation_lora": FoundationLora,
+    "full_stack": FullStack,
+}
 EXPERTS = [name for name, kind in METHODS.items() if issubclass(kind, Expert)]
 DEFAULT_METHODS = ["photo_expert", "video_expert", "binary_cnn", "stack", "and_rule", "gcn", "gain", "flow_3dcnn"]
 DEFAULT_METHODS += ["ssdg_r", "color_lbp"]
