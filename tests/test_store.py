@@ -1,6 +1,8 @@
 import csv
+import gc
 import hashlib
 import os
+import time
 from dataclasses import dataclass
 
 import numpy as np
@@ -114,3 +116,12 @@ def test_many_files_are_hashed_in_their_order(tmp_path):
         path.write_text(path.name)
     expected = [hashlib.sha256(path.name.encode()).hexdigest() for path in paths]
     assert hashes.remembered(tmp_path / "memo", paths) == expected
+
+
+def test_code_is_digested_while_the_collector_switches_threads(tmp_path):
+    expected = Code(tmp_path / "calm").behind("facepad.methods")
+    gc.callbacks.append(switch := lambda *_: time.sleep(1e-4))
+    try:
+        assert Code(tmp_path / "busy").behind("facepad.methods") == expected
+    finally:
+        gc.callbacks.remove(switch)

@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import sys
+import threading
 from functools import cache
 from importlib.metadata import packages_distributions, version
 from importlib.util import find_spec, resolve_name
@@ -32,13 +33,16 @@ LIBRARIES = {
     "timm": ["timm"],
     "torch": ["torch"],
 }
+# Python 3.11's parser keeps one depth counter for all threads, and raises SystemError when two share it.
+_parsing = threading.Lock()
 _version = cache(version)
 _distributions = cache(packages_distributions)
 
 
 def summarise(path: Path) -> tuple[str, list[str]]:
     """The digest of one module's code, and every name that it imports, at any depth."""
-    tree = ast.parse(path.read_bytes())
+    with _parsing:
+        tree = ast.parse(path.read_bytes())
     imports: set[str] = set()
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
