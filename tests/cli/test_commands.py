@@ -12,6 +12,7 @@ from facepad.params.schema import load_params
 from facepad.pipeline.template import CONSTRAINTS
 
 
+@pytest.mark.slow
 def test_inspect_gives_counts_landmarks_and_a_picture(tmp_path, shell, write_video, portrait):
     write_video(tmp_path / "a:b.mp4", [portrait[:300], portrait[:300], np.zeros((300, 320, 3), np.uint8)])
     said = shell("facepad", "inspect", "a:b.mp4", "--json", "--landmarks", "a.npy", "--picture", "a.png", cwd=tmp_path)
@@ -91,6 +92,7 @@ def test_a_new_projects_ci_installs_the_versions_that_are_installed_here(tmp_pat
     assert CONSTRAINTS in (tmp_path / ".github/workflows/leaderboard.yml").read_text()
 
 
+@pytest.mark.slow
 def test_refresh_brings_an_older_projects_workflow_up_to_date_and_loses_no_edit(tmp_path, shell):
     shell("facepad", "init", tmp_path)
     current = (tmp_path / "dvc.yaml").read_text()

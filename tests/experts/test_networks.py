@@ -72,13 +72,15 @@ def test_the_papers_networks_have_their_published_sizes():
     def count(module):
         return sum(parameter.numel() for parameter in module.parameters())
 
-    # ResNet-50 without its classifier; torchvision's R3D-18 without its stem and classifier.
-    assert count(BinaryCnn().network().backbone) == 23_508_032
     from torchvision.models.video import r3d_18
 
-    reference = r3d_18()
-    for method in (Flow3dCnn(), Rgb3dCnn()):
-        assert count(method.network().layers[3:]) == count(reference) - count(reference.stem) - count(reference.fc)
+    with torch.device("meta"):
+        resnet, reference = BinaryCnn().network().backbone, r3d_18()
+        networks = [Flow3dCnn().network(), Rgb3dCnn().network()]
+    # ResNet-50 without its classifier; torchvision's R3D-18 without its stem and classifier.
+    assert count(resnet) == 23_508_032
+    for network in networks:
+        assert count(network.layers[3:]) == count(reference) - count(reference.stem) - count(reference.fc)
 
 
 def test_pooling_in_two_steps_is_the_3d_max_pool():

@@ -115,6 +115,7 @@ def test_the_context_view_is_lossless_and_frames_the_face(tmp_path, write_video,
     assert (points.min(axis=0) + points.max(axis=0)) / 2 == pytest.approx([112, 112], abs=2)
 
 
+@pytest.mark.slow
 def test_a_still_face_under_noise_does_not_shake(tmp_path, write_video, portrait):
     frames = (portrait + np.random.default_rng(0).normal(0, 3, (30, *portrait.shape))).round().clip(0, 255)
     flows = preprocess(tmp_path, write_video(tmp_path / "a.mp4", frames.astype(np.uint8)), ALIGNED)

@@ -64,6 +64,7 @@ def test_kernels_load_from_disk_until_a_callee_is_edited(tmp_path):
     np.testing.assert_allclose(edited["flow"], cold["flow"], rtol=0, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_no_cache_file_is_shared_between_kinds_of_cpu(tmp_path, shell):
     (tmp_path / "tiny.py").write_text("from facepad.flow.kernels.jit import kernel\nkernel(lambda: 1)()\n")
     for features in ("", "+sse2" if platform.machine() == "x86_64" else "+neon"):

@@ -74,6 +74,7 @@ def test_only_visible_gpus_are_used(machine, shell, visible, expected):
     assert shell("env", setting, sys.executable, "-c", code, **machine).split() == expected
 
 
+@pytest.mark.slow
 def test_a_gpu_takes_one_job_at_a_time_and_is_freed_by_a_crash(start):
     sleep = "time.sleep(600)"
     _, first = start("first", "0,2", sleep)
@@ -106,6 +107,7 @@ def failure_of(process, log):
     return failure
 
 
+@pytest.mark.slow
 def test_a_network_whose_gpu_pytorch_cannot_use_is_not_trained(start, tmp_path):
     failure = failure_of(*start("network", "0", "Path('trained').touch()"))
     assert "cannot use the GPU" in failure.cause and "driver 580" in failure.cause

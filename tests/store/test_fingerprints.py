@@ -73,7 +73,7 @@ class Method(Section):
 
 
 @pytest.fixture
-def fingerprint(tmp_path, monkeypatch):
+def fingerprint(tmp_path, monkeypatch, memos):
     """Of `Method.fit`, after replacing some text in the modules."""
     monkeypatch.syspath_prepend(tmp_path)
     (tmp_path / "kit").mkdir()
@@ -85,7 +85,6 @@ def fingerprint(tmp_path, monkeypatch):
         importlib.invalidate_caches()
         return Code(memos).fingerprint("mine.Method", calling=["fit"])
 
-    memos = Memos(None)
     return after
 
 
@@ -132,6 +131,7 @@ def test_a_module_that_is_used_whole_counts_whole(fingerprint, monkeypatch, look
 
 @pytest.fixture(scope="module")
 def memos():
+    """Shared, because listing the installed libraries and parsing facepad take two seconds."""
     return Memos(None)
 
 
@@ -181,6 +181,7 @@ def another_python():
     pytest.skip("python3.15 is not on PATH")
 
 
+@pytest.mark.slow
 def test_the_next_python_gives_the_same_digests(shell):
     program = (
         "import json, pathlib, runpy, sys; summarise = runpy.run_path(sys.argv[1])['summarise'];"
@@ -192,6 +193,7 @@ def test_the_next_python_gives_the_same_digests(shell):
     assert theirs == [definitions.summarise(file) for file in files]
 
 
+@pytest.mark.slow
 def test_code_is_digested_while_the_collector_switches_threads():
     expected = Code(Memos(None)).fingerprint("facepad.methods")
     gc.callbacks.append(switch := lambda *_: time.sleep(1e-4))

@@ -54,7 +54,11 @@ def record_of(model):
     return json.loads(read_files(model)["training.json"])
 
 
-@pytest.mark.parametrize("name", EXPERTS)
+# A network takes seconds to train twice. One is left for the quick tests.
+SLOW = {*DEEP, "foundation", "sbiqf"} - {"lstm_cnn"}
+
+
+@pytest.mark.parametrize("name", [pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW)) for name in EXPERTS])
 def test_an_expert_learns_and_repeats_itself(trial, name):
     trial = trial(name)
     model = trial.fit()
@@ -108,6 +112,7 @@ def test_an_expert_learns_in_mixed_precision(trial, name):
 
 
 @pytest.mark.parametrize("name", ["gcn", "ssdg_m", "maddg"])
+@pytest.mark.slow
 def test_a_broken_training_goes_on_from_its_last_epoch_to_the_same_model(trial, monkeypatch, capsys, name):
     trial = trial(name, epoch_size=16)
     unbroken, step = trial.fit("unbroken"), loop.Learner.training_step
