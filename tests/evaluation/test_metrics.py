@@ -150,7 +150,7 @@ def test_drawing_very_many_subjects_in_groups_keeps_the_interval():
 
 @pytest.fixture(scope="module")
 def simulation():
-    return SimpleNamespace(**runpy.run_path(Path(__file__).parents[2] / "benchmarks/coverage.py"))
+    return SimpleNamespace(**runpy.run_path(Path(__file__).parents[2] / "benchmarks/intervals.py"))
 
 
 @pytest.mark.parametrize("subjects", [1, 8])

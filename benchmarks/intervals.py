@@ -1,6 +1,6 @@
 """On simulated scores: how often the 95% intervals hold the truth, and chance sets off the shortcut's warning.
 
-python benchmarks/coverage.py [--tests 1000]
+python benchmarks/intervals.py [--tests 1000]
 """
 
 import argparse
