@@ -11,8 +11,9 @@ from typing import Any, Literal, get_args, get_origin
 
 from pydantic_core import to_jsonable_python
 
+from facepad.experts.custom.config import ModuleExpert
 from facepad.experts.deep import DeepExpert
-from facepad.methods import METHODS
+from facepad.methods import KINDS, METHODS
 from facepad.params.protocols import Protocol
 from facepad.params.schema import Dataset, Params, View
 from facepad.params.section import Section
@@ -77,7 +78,7 @@ def table(headings: list[str], rows: Iterator[list[str]]) -> str:
 def keys(kind: type[Section], prefix: str = "") -> Iterator[list[str]]:
     for name, field in kind.model_fields.items():
         default = None if field.is_required() else field.get_default(call_default_factory=True)
-        if isinstance(default, Section):
+        if isinstance(default, Section) and not isinstance(default, View):
             yield from keys(type(default), f"{name}.")
         else:
             yield [f"`{prefix}{name}`", "required" if field.is_required() else shown(default), meaning(kind, name)]
@@ -109,6 +110,11 @@ def main() -> None:
             if paper != default or quick or text != usual:
                 own.append([key, paper, quick, text * (text != usual)])
         print(f"### `{name}`\n\n{table(['Key', '`paper`', '`quick`', 'Meaning'], iter(own))}")
+    others = {"Your own module": ModuleExpert} | {f"The kind `{n}`": KINDS[n] for n in KINDS if n not in METHODS}
+    for title, kind in others.items():
+        rows = (row for row in keys(kind) if row != common.get(row[0]) and row[0] != "module")
+        quick = f"The `quick` recipe sets {shown(kind.QUICK)}.\n" * bool(kind.QUICK)
+        print(f"### {title}\n\n{table(['Key', 'Default', 'Meaning'], rows)}\n{quick}".rstrip() + "\n")
 
 
 if __name__ == "__main__":

@@ -1,13 +1,17 @@
 """The registry: every method under its public name."""
 
+import sys
 from collections.abc import Mapping
 from importlib import import_module
-from inspect import isabstract
+from inspect import isabstract, signature
+from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from facepad.errors import FacepadError, unknown
 from facepad.experts.baselines.config import BASELINES
 from facepad.experts.baselines.shortcut import Shortcut
+from facepad.experts.custom.config import ModuleExpert
 from facepad.experts.deep_stack.config import BinaryCnn, PhotoExpert, VideoExpert
 from facepad.experts.dinov2_reg.config import Dinov2Reg
 from facepad.experts.expert import Expert
@@ -16,9 +20,10 @@ from facepad.experts.gain.config import Flow3dCnn, Gain, Gcn, Rgb3dCnn
 from facepad.experts.lstm_cnn.config import LstmCnn
 from facepad.experts.maddg.config import Maddg
 from facepad.experts.method import Method
+from facepad.experts.outside.config import OnnxModel, OutsideScores
 from facepad.experts.sa_fas.config import SaFas
 from facepad.experts.ssdg.config import SsdgM, SsdgR
-from facepad.params.schema import Params, Recipe
+from facepad.params.schema import Input, Params, Recipe
 from facepad.stacking.full_stack import FullStack
 from facepad.stacking.stackers import AndRule, Stack, Stacker
 
@@ -47,6 +52,8 @@ METHODS: dict[str, type[Method]] = {
     "full_stack": FullStack,
     "shortcut": Shortcut,
 }
+KINDS: dict[str, type[Method]] = METHODS | {"scores": OutsideScores, "onnx": OnnxModel}
+"""The last two need a file, and so are no methods by themselves."""
 EXPERTS = [name for name, kind in METHODS.items() if issubclass(kind, Expert)]
 DEFAULT_METHODS = ["photo_expert", "video_expert", "binary_cnn", "stack", "and_rule", "gcn", "gain", "flow_3dcnn"]
 DEFAULT_METHODS += ["ssdg_r", "color_lbp"]
@@ -54,26 +61,55 @@ DEFAULT_METHODS += ["ssdg_r", "color_lbp"]
 
 def kind_of(method: Method) -> str:
     """The `kind` that names the method's class."""
-    names = {kind: name for name, kind in METHODS.items()}
+    if isinstance(method, ModuleExpert):
+        return method.module
+    names = {kind: name for name, kind in KINDS.items()}
     return names.get(type(method), f"{type(method).__module__}:{type(method).__name__}")
 
 
-def _class_of(kind: object) -> type[Method]:
+def reads_of(methods: dict[str, Method], name: str) -> list[Input]:
+    """What a method reads, and then what those that it builds on do."""
+    method = methods[name]
+    own = method.reads if isinstance(method, Expert) else ()
+    return [*own, *(wanted for other in method.builds_on for wanted in reads_of(methods, other))]
+
+
+def look_in(project: Path) -> None:
+    """Lets Python find the modules in a project's folder, after all others, so that they hide no library."""
+    if str(project) not in sys.path:
+        sys.path.append(str(project))
+
+
+def class_of(kind: object) -> type[Method]:
     """A name in the registry, or a user's own class as `package.module:Class`."""
     module, own, name = str(kind).partition(":")
     if not own:
-        if module not in METHODS:
-            raise ValueError(unknown("method", kind, METHODS))
-        return METHODS[module]
+        if module not in KINDS:
+            raise ValueError(unknown("method", kind, KINDS))
+        return KINDS[module]
     try:
         found = getattr(import_module(module), name)
     except (ImportError, AttributeError, TypeError) as error:
-        raise ValueError(f"kind: {error}") from None
+        missing = isinstance(error, ModuleNotFoundError) and error.name == module.partition(".")[0]
+        hint = ". Put it in the project's folder and, for `dvc exp run --queue`, `git add` it" * missing
+        raise ValueError(f"kind: {error}{hint}") from None
+    if isinstance(found, type) and "torch" in sys.modules and issubclass(found, sys.modules["torch"].nn.Module):
+        return ModuleExpert
     if not (isinstance(found, type) and issubclass(found, Expert | Stacker)):
-        raise ValueError(f"kind: {kind} is not a subclass of facepad's Expert or Stacker")
+        raise ValueError(f"kind: {kind} is neither a torch.nn.Module nor a subclass of facepad's Expert or Stacker")
     if isabstract(found):
         raise ValueError(f"kind: {kind} does not define {', '.join(sorted(found.__abstractmethods__))}")
     return found
+
+
+def required_settings(kind: str) -> list[str]:
+    """The settings of a kind of method that have no default."""
+    found = class_of(kind)
+    if found is ModuleExpert:
+        parameters = signature(resolve_name(kind)).parameters.values()
+        named = (each for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD))
+        return [f"args.{each.name}" for each in named if each.default is each.empty]
+    return [name for name, field in found.model_fields.items() if field.is_required()]
 
 
 def resolve(asked: Mapping[str, dict[str, Any] | None], recipe: Recipe) -> dict[str, Method]:
@@ -85,7 +121,8 @@ def resolve(asked: Mapping[str, dict[str, Any] | None], recipe: Recipe) -> dict[
             return methods[name]
         given = dict(asked.get(name) or {})
         try:
-            method = _class_of(given.pop("kind", name)).resolve(name, recipe, given)
+            found = class_of(kind := given.pop("kind", name))
+            method = found.resolve(name, recipe, given | ({"module": kind} if found is ModuleExpert else {}))
             experts = {}
             for other in method.builds_on:
                 if other in (*askers, name):
@@ -95,6 +132,7 @@ def resolve(asked: Mapping[str, dict[str, Any] | None], recipe: Recipe) -> dict[
                 if not known or not isinstance(experts[other], Expert):
                     raise ValueError(unknown("expert", other, EXPERTS))
             methods[name] = method.joined(experts)
+            methods[name].check()
         except ValueError as error:
             raise FacepadError(f"params.yaml: methods.{name}: {error}") from None
         return methods[name]

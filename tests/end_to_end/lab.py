@@ -10,7 +10,7 @@ from PIL import Image
 from ruamel.yaml import YAML
 
 from facepad.simulation.demo import variant
-from facepad.store.weights import backbone_file
+from facepad.store.backbones import backbone_file
 
 TINY = {"epochs": 2, "epoch_size": 16, "batch_size": 8}
 METHODS = {

@@ -8,8 +8,8 @@ from facepad.experts.expert import FitContext, Labelled
 from facepad.experts.foundation.config import Foundation
 from facepad.experts.foundation.model import FeatureExtractor, LoraNet, cropped_tight, frozen_extractor
 from facepad.params.schema import Train
+from facepad.store.backbones import backbone_file
 from facepad.store.entries import write_entry
-from facepad.store.weights import backbone_file
 
 DINO = "vit_small_patch14_dinov2.lvd142m"
 

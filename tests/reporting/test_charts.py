@@ -44,7 +44,7 @@ def test_two_normal_classes_give_a_straight_det_through_their_equal_error_rate()
     [([0.5, 0.9], [0.2, 0.4999], 0.5), ([1.0, 2e-9], [0.0, 1e-9], 2e-9), ([40, 7], [-3, np.nan], 7)],
 )
 def test_a_histograms_bars_lie_on_their_own_side_of_the_threshold(bona_fide, attacks, threshold):
-    chart = figures.histogram("m", scored(bona_fide, attacks, threshold))
+    (chart,) = figures.histograms({"m": scored(bona_fide, attacks, threshold).scores}, threshold)
     up, down, line = map(points, chart.marks)
     middle = chart.height // 2
     assert up[up[:, 1] < middle, 0].min() == line[0, 0]
@@ -54,7 +54,10 @@ def test_a_histograms_bars_lie_on_their_own_side_of_the_threshold(bona_fide, att
 @pytest.mark.parametrize("score", [0.5, np.nan])
 def test_scores_that_tell_nothing_are_still_drawn(score):
     run = scored([score], [score], 0.5)
-    for chart in (figures.histogram("m", run), *figures.curves({"m": run}, {"m": "c0"}, ("a", "b"))):
+    for chart in (
+        *figures.histograms({"m": run.scores}, run.threshold),
+        *figures.curves({"m": run}, {"m": "c0"}, ("a", "b")),
+    ):
         assert all(((points(mark) >= 0) & (points(mark) <= chart.width)).all() for mark in chart.marks)
 
 

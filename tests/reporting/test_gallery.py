@@ -28,7 +28,7 @@ def drifting(tmp_path_factory, write_video, portrait):
 def test_flow_is_red_where_the_face_moves_right_within_its_window(drifting):
     track = track_face(drifting, Extract())
     held = replace(track, landmarks=track.landmarks[[1, 1, 1]])
-    image = draw(drifting, held, VIEW, VIEW, Align(), Flow())
+    image = draw(drifting, held, [VIEW], [VIEW], Align(), Flow())
     red, green, blue = np.median(image[PANEL + 20 :, -PANEL:], axis=(0, 1))
     assert red == 255
     assert max(green, blue) < 80

@@ -65,7 +65,7 @@ def test_without_an_index_both_installers_give_their_reasons(index, tmp_path):
 
 class Hub(BaseHTTPRequestHandler):
     def do_HEAD(self):
-        self.send_response(200 if self.path == "/timm/tiny/resolve/main/model.safetensors" else 404)
+        self.send_response(200 if self.path == "/timm/resnet10t.c3_in1k/resolve/main/model.safetensors" else 404)
         for name, value in {"X-Repo-Commit": "a" * 40, "ETag": '"b"', "Content-Length": "7"}.items():
             self.send_header(name, value)
         self.end_headers()
@@ -87,7 +87,8 @@ def test_a_backbone_is_downloaded_under_a_timeout_of_decades(shell, tmp_path):
             "no_proxy": "127.0.0.1",
         }
         try:
-            shell(sys.executable, "-c", "from facepad.store import weights; weights.backbone_file('tiny')", **variables)
+            program = "from facepad.store import backbones; backbones.backbone_file('resnet10t.c3_in1k')"
+            shell(sys.executable, "-c", program, **variables)
         finally:
             hub.shutdown()
-    assert (tmp_path / "tiny.safetensors").read_text() == "weights"
+    assert (tmp_path / "resnet10t.c3_in1k.safetensors").read_text() == "weights"

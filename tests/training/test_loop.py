@@ -88,7 +88,7 @@ def test_a_backbone_learns_at_its_share_of_the_rate(trial):
     trial = trial("dinov2_reg", encoder_rate=0.1, **settings)
     context = FitContext(trial.train, trial.dev, 0, Train(), {}, trial.folder / "checkpoint")
     network = trial.method.network(context)
-    optimizer = loop.Learner(trial.method, network, context, None, 1).configure_optimizers()["optimizer"]
+    optimizer = loop.Learner(trial.method, network, 2, 1).configure_optimizers()["optimizer"]
     watched = [network.head.bias, network.encoder.layers.norm.bias]
     before = [each.detach().clone() for each in watched]
     sum(each.sum() for each in watched).backward()
@@ -183,7 +183,7 @@ def test_a_batch_has_ten_and_ten_from_each_source():
 def test_sgd_keeps_its_momentum_clean_when_the_scaler_skips_the_first_step(trial):
     trial = trial("lstm_cnn", optimizer="sgd", schedule="constant", weight_decay=0.0)
     context = FitContext(trial.train, trial.dev, 0, Train(), {}, trial.folder / "checkpoint")
-    learner = loop.Learner(trial.method, trial.method.network(context), context, None, 10)
+    learner = loop.Learner(trial.method, trial.method.network(context), 2, 10)
     optimizer, scaler = learner.configure_optimizers()["optimizer"], torch.amp.GradScaler("cpu")
     before = [parameter.detach().clone() for parameter in learner.parameters()]
     # In this mode PyTorch fills uninitialised memory with NaN.

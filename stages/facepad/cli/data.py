@@ -92,7 +92,8 @@ def inspect(
         from facepad.faces.picture import draw
 
         with atomically(picture) as partial:
-            Image.fromarray(draw(file, track, BinaryCnn().view, Flow3dCnn().view, Align(), Flow())).save(partial, "PNG")
+            drawn = draw(file, track, [BinaryCnn().view], [Flow3dCnn().view], Align(), Flow())
+            Image.fromarray(drawn).save(partial, "PNG")
     width, height = round(track.width / track.stretch[0]), round(track.height / track.stretch[1])
     facts = {
         "frames": len(track.times),

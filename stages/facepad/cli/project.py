@@ -28,7 +28,8 @@ def init(
         Literal["quick", "paper"] | None, Option(help="By default paper with a dataset, quick for the demo.")
     ] = None,
     method: Annotated[
-        list[str] | None, Option(metavar="M", help="Repeat for several. By default all that suit the data.")
+        list[str] | None,
+        Option(metavar="M", help="A name, module:Class or NAME=KIND. Repeatable. By default all that suit the data."),
     ] = None,
     mix: Annotated[bool, Option("--mix", help="Add clips simulated from the training subjects to train.")] = False,
 ) -> None:

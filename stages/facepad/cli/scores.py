@@ -1,4 +1,4 @@
-"""Metrics from score files."""
+"""Metrics from score files, and from the experiments of a sweep."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -47,3 +47,31 @@ def compare(
 
     params = Evaluate.parse({"criterion": criterion, "apcer": apcer}, source="options")
     print(compare_files(first, second, params, as_json))
+
+
+@app.command()
+def sweep(
+    names: Annotated[
+        list[str] | None, Argument(metavar="[EXPERIMENT]...", help="Or Git revisions. By default all run from HEAD.")
+    ] = None,
+    baseline: Annotated[
+        str | None, Option(metavar="EXPERIMENT", help="By default HEAD, if it has results; else the best on dev.")
+    ] = None,
+    protocol: Annotated[str | None, Option(help="Only this one.")] = None,
+    method: Annotated[str | None, Option(help="Only this one. By default those that the experiments vary.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Compare DVC's experiments in a table: what differs, their figures, and paired tests against a baseline."""
+    import json
+    from dataclasses import asdict
+
+    from facepad.evaluation.sweep import chosen, tables
+    from facepad.lineage.versions import experiments_at
+    from facepad.reporting.sweep import as_text
+
+    with experiments_at(Path.cwd(), names or [], baseline) as experiments:
+        found = chosen(list(tables(experiments, baseline or "HEAD")), protocol, method)
+    if as_json:
+        print(json.dumps([table._asdict() | {"lines": list(map(asdict, table.lines))} for table in found]))
+    else:
+        print(as_text(found))

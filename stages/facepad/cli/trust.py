@@ -36,7 +36,9 @@ def audit(
 
 @app.command()
 def gate(
-    revision: Annotated[str, Argument(metavar="REV", help="The Git revision to compare with.")] = "HEAD",
+    revision: Annotated[
+        str, Argument(metavar="REV", help="The Git revision or DVC experiment to compare with.")
+    ] = "HEAD",
 ) -> None:
     """Print the leaderboard and its change as Markdown; fail if a method got worse by more than gate.margin."""
     from facepad.evaluation.gate import compare

@@ -18,6 +18,15 @@ Allow = Annotated[
 ]
 
 
+def _allowed(kinds: list[str] | None, model: Path) -> list[str]:
+    """The classes that an export may import. In a project, they may be its own modules."""
+    from facepad.methods import look_in
+
+    if kinds and Path("dvc.yaml").exists() and not Path.cwd().is_relative_to(model.resolve()):
+        look_in(Path.cwd())
+    return kinds or []
+
+
 @app.command()
 def export(
     protocol: str,
@@ -53,7 +62,7 @@ def predict(
     """Say whether each file shows a bona fide face or an attack."""
     from facepad.detector import Detector
 
-    detector, verdicts = Detector(model, accelerator, allow or []), []
+    detector, verdicts = Detector(model, accelerator, _allowed(allow, model)), []
     for file in files:
         verdicts.append(verdict := detector.predict(file))
         if not as_json:
@@ -90,7 +99,7 @@ def calibrate(
     listing = list_dataset("", kind, Path(path).expanduser(), needs_attacks=False)
     for warning in listing.warnings():
         print(warning, file=sys.stderr)
-    done = calibrate(model, listing, out, next(iter(targets), None), allow or [])
+    done = calibrate(model, listing, out, next(iter(targets), None), _allowed(allow, model))
     print(*done.summary(), f"Wrote {out}", sep="\n")
 
 

@@ -1,7 +1,7 @@
 """An export's folder, and the description in it. Neither is trusted: no name in them may lead outside the folder."""
 
 import shutil
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,12 +13,13 @@ from pydantic import Field, ValidationInfo, field_validator
 from facepad.datasets.videos import Task
 from facepad.detector.released import with_added
 from facepad.errors import FacepadError, refuse
-from facepad.experts.expert import Model
+from facepad.experts.expert import Expert, Model
 from facepad.experts.method import Method
-from facepad.methods import METHODS, resolve
+from facepad.methods import KINDS, resolve
 from facepad.params.schema import Align, Extract, Flow
 from facepad.params.section import Section
 from facepad.params.types import BackboneName, Name
+from facepad.store.backbones import file_name, is_repository
 from facepad.store.files import read_json
 from facepad.store.hashes import sha256
 
@@ -71,7 +72,7 @@ class Bundle(Section):
     @property
     def foreign_kinds(self) -> list[str]:
         """The classes that it names and that are not facepad's."""
-        return sorted({str(settings.get("kind", name)) for name, settings in self.methods.items()} - set(METHODS))
+        return sorted({str(settings.get("kind", name)) for name, settings in self.methods.items()} - set(KINDS))
 
     def resolve_methods(self, folder: Path, allow: Collection[str] = ()) -> dict[str, Method]:
         """Its methods, with the settings that they were exported with. Only the kinds in `allow` are imported."""
@@ -102,7 +103,7 @@ class Bundle(Section):
             files = [inside(folder, part, path.name) for path in inside(folder, part).glob("*")]
             refuse("These are not ordinary files:", [str(path) for path in files if not path.is_file()])
         for name, expected in self.backbones.items():
-            require_content(folder / BACKBONES / f"{name}.safetensors", expected)
+            require_content(folder / BACKBONES / file_name(name), expected)
 
     def copy_files(self, folder: Path, to: Path) -> None:
         """Copies its models and pretrained weights into another export, and nothing else that lies in the folder."""
@@ -111,6 +112,12 @@ class Bundle(Section):
         for place in places:
             inside(to, *place).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(inside(folder, *place), inside(to, *place))
+
+
+def repositories_of(methods: Iterable[Method]) -> list[str]:
+    """The backbones from Hugging Face, which cannot be built without their `config.json`."""
+    names = (method.pretrained for method in methods if isinstance(method, Expert))
+    return [name for name in names if name and is_repository(name)]
 
 
 @contextmanager

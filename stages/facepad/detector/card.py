@@ -41,7 +41,7 @@ def model_card(results: Results, run: RunId, bundle: Bundle) -> str:
         "## Contents",
         f"`lineage.json` names all {samples} behind it, by path and sha256. The datasets' licences may bind the "
         f"weights. `{FACE_MODELS}/` is from Google's MediaPipe, under the Apache License 2.0."
-        + "".join(f" `{BACKBONES}/` has timm's `{name}`, under its own licence." for name in bundle.backbones),
+        + "".join(f" `{BACKBONES}/` has {as_text(name)}, under its own licence." for name in bundle.backbones),
     ]
     return "\n\n".join(blocks) + "\n"
 

@@ -8,8 +8,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
+from facepad.datasets.hashing import sample_sha256
 from facepad.datasets.videos import ATTACK, BONA_FIDE
-from facepad.detector.bundle import BACKBONES, DESCRIPTION, FACE_MODELS, Bundle, inside
+from facepad.detector.bundle import BACKBONES, DESCRIPTION, FACE_MODELS, Bundle, inside, repositories_of
 from facepad.errors import FacepadError, SetupError, refuse
 from facepad.experts.expert import Expert
 from facepad.experts.inputs import Landmarks
@@ -20,6 +21,7 @@ from facepad.pipeline.preprocess import inputs_behind, prepare
 from facepad.stacking.fitting import MODEL
 from facepad.stacking.stackers import Stacker
 from facepad.store import weights
+from facepad.store.backbones import backbone_sha256, config_name
 from facepad.store.entries import read_entry
 
 LABELS = {"spoofing": (ATTACK, BONA_FIDE), "movement": ("abnormal_movement", "normal_movement")}
@@ -61,7 +63,7 @@ class Detector:
         self._method = methods[bundle.method]
         self._experts = {name: each for name in bundle.files if isinstance(each := methods[name], Expert)}
         self._inputs = [each for expert in self._experts.values() for each in expert.reads]
-        _use_own_weights(bundle, folder, inputs_behind(self._inputs))
+        _use_own_weights(bundle, folder, inputs_behind(self._inputs), repositories_of(methods.values()))
         self._fitted = (
             json.loads(bundle.model(folder, bundle.method)[MODEL]) if isinstance(self._method, Stacker) else {}
         )
@@ -89,8 +91,9 @@ class Detector:
                 unable = ", ".join(name for name in self._experts if name not in able)
                 remedy = "give a video" if len(track.times) == 1 else "give a video that shows it from the front"
                 return Verdict(path, None, rejected, f"too few frames with a face for {unable}: {remedy}")
+            key = sample_sha256(Path(path))
             scores = {
-                name: self._scorers[name]({path: tuple(folder / i.name for i in self._experts[name].reads)}).overall
+                name: self._scorers[name]({key: tuple(folder / i.name for i in self._experts[name].reads)}).overall
                 for name in used
             }
         shares, score = scores, scores[used[0]].item()
@@ -100,14 +103,18 @@ class Detector:
         return Verdict(path, score, accepted if score >= self.threshold else rejected, "", experts)
 
 
-def _use_own_weights(bundle: Bundle, folder: Path, inputs: list[Input]) -> None:
+def _use_own_weights(bundle: Bundle, folder: Path, inputs: list[Input], repositories: list[str]) -> None:
     """Has pretrained weights taken from the export, which must hold them all: nothing that it names is downloaded."""
     bundle.check_weights(folder)
     needed = {each.pretrained for each in inputs if each.pretrained}
     refuse(f"{folder} lacks the backbones:", sorted(needed - set(bundle.backbones)))
+    refuse(
+        f"{folder} lacks the config of:",
+        [n for n in repositories if not (folder / BACKBONES / config_name(n)).exists()],
+    )
     weights.also_look_in(folder / FACE_MODELS, folder / BACKBONES)
     heading = f"This process already uses other weights under these names, so load {folder} in another:"
-    refuse(heading, [name for name, its in bundle.backbones.items() if weights.backbone_sha256(name) != its])
+    refuse(heading, [name for name, its in bundle.backbones.items() if backbone_sha256(name) != its])
 
 
 def _frames(folder: Path, wanted: Input) -> int:

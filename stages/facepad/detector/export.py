@@ -16,19 +16,25 @@ from facepad.detector.bundle import (
     Bundle,
     inside,
     new_folder,
+    repositories_of,
 )
 from facepad.detector.card import model_card
+from facepad.errors import refuse
+from facepad.experts.outside.config import OutsideScores
 from facepad.lineage import steps
 from facepad.lineage.graph import LineageGraph
 from facepad.results.reader import Results
 from facepad.results.records import STACKS
+from facepad.store.backbones import backbone_file, config_file, config_name, file_name
 from facepad.store.files import write_json, write_text
-from facepad.store.weights import MEDIAPIPE_FILES, backbone_file, mediapipe_file
+from facepad.store.weights import MEDIAPIPE_FILES, mediapipe_file
 
 
 def export(results: Results, run: RunId, out: Path) -> None:
     """Writes the folder `out`. Its settings are those of the models' records, whatever the defaults are now."""
     record, runs = results.record(run), results.makers(run)
+    outside = [name for name in runs if isinstance(results.methods[name], OutsideScores)]
+    refuse(f"{run.method} cannot score new samples, as these are only files of scores:", outside)
     stacked = record.builds_on if results.runs[run].level == STACKS else []
     records = {name: results.record(runs[name]) for name in (run.method, *stacked)}
     specs = [results.settings("features")["makes"].get(name, {}) for each in records.values() for name in each.reads]
@@ -47,7 +53,9 @@ def export(results: Results, run: RunId, out: Path) -> None:
             for name in bundle.files
             for file in bundle.files[name]
         }
-        copies |= {Path(BACKBONES, file.name): file for file in map(backbone_file, bundle.backbones)}
+        copies |= {Path(BACKBONES, file_name(name)): backbone_file(name) for name in bundle.backbones}
+        methods = [results.methods[name] for name in bundle.methods]
+        copies |= {Path(BACKBONES, config_name(name)): config_file(name) for name in repositories_of(methods)}
         for place, source in (copies | {Path(FACE_MODELS, n): mediapipe_file(n) for n in MEDIAPIPE_FILES}).items():
             inside(folder, str(place)).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, folder / place)

@@ -3,11 +3,13 @@
 from typing import Any
 
 from facepad.params.section import Section
+from facepad.training.config import Augment
 
 ADDED: dict[str, dict[str, Any]] = {
     "Extract": {"boxes": False},
     "Align": {"padding": "edge"},
     "View": {"eye_distance": None, "eye_height": 0.25},
+    "TrainingConfig": {"augment": Augment().model_dump()},
     "RowsExpert": {"standardise": True, "dev_offset": True},
     "Foundation": {"threshold": None, "tight_beyond": None},
     "FullStack": {"intercept": True, "threshold": None},

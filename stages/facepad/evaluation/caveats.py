@@ -47,6 +47,15 @@ def is_control(method: Method) -> bool:
     return kind_of(method) == "shortcut"
 
 
+def out_of_reach(methods: dict[str, Method], name: str) -> str:
+    """What must be said of a method that was trained elsewhere, or that builds on one that was."""
+    method = methods[name]
+    if isinstance(method, Expert) and not method.LEARNS:
+        return "is outside the audit's reach: it was trained elsewhere, and may have seen test"
+    outside = [each for each in method.builds_on if out_of_reach(methods, each)]
+    return f"is outside the audit's reach: it builds on {', '.join(outside)}" if outside else ""
+
+
 def of_subjects(index: Index, fold: str) -> dict[str, str]:
     """The caveats of a protocol whose test may not be of new people."""
     known = all(video.subject_known for videos in index.splits[fold].values() for video in videos)

@@ -146,7 +146,13 @@ def _evaluate_protocol(
         departures, control = caveats.departures(params, methods, name), caveats.is_control(method)
         rows.append(row := Row(str(protocol), name, departures=departures, note=note, control=control, **shared))
         if runs[name] and runs[name][0].model:
-            row.note = joined([note, caveats.unlearned(params, methods, name, splits)])
+            row.note = joined(
+                [
+                    caveats.out_of_reach(methods, name).removeprefix("is "),
+                    note,
+                    caveats.unlearned(params, methods, name, splits),
+                ]
+            )
             evaluator.measure(row, [run.id for run in runs[name]], method.fixed_threshold)
     compare_all(list(evaluator.measured.values()))
     found = caveats.of_subjects(index, protocol.name) | evaluator.caveats

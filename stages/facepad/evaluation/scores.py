@@ -1,6 +1,5 @@
 """Score files, in the form of Idiap's bob.pad."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -14,7 +13,7 @@ from facepad.datasets.videos import SCORED, UNKNOWN_ATTACK, Splits, Task, Video,
 from facepad.errors import FacepadError, refuse
 from facepad.experts.outputs import Outputs
 from facepad.params.schema import Movement
-from facepad.store.tables import read_saved_rows, word, write_rows
+from facepad.store.tables import read_saved_rows, saved_score, word, write_rows
 
 COLUMNS = ("claimed_id", "test_label", "is_bonafide", "attack_type", "score")
 
@@ -68,19 +67,10 @@ def read_scores(path: Path, by_video: bool = False) -> Scores:
     """Reads a score file. With `by_video`, rows that share a test_label are one video's frames, and are averaged."""
     rows = []
     for line, row in read_saved_rows(path, COLUMNS[1 if by_video else 2 :]):
-        flag, text = row["is_bonafide"].lower(), row["score"]
+        flag = row["is_bonafide"].lower()
         if flag not in ("true", "false"):
             raise FacepadError(f"{path}, line {line}: is_bonafide is '{row['is_bonafide']}', not True or False")
-        try:
-            # A comma that survived the split into cells is a decimal comma.
-            value = float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-")) if text else math.nan
-        except ValueError:
-            value = math.inf
-        if math.isinf(value):
-            raise FacepadError(
-                f"{path}, line {line}: the score '{text}' is not a finite number "
-                "(leave it empty for a failure to acquire)"
-            )
+        value = saved_score(path, line, row["score"])
         attack = "" if flag == "true" else word(row["attack_type"]) or UNKNOWN_ATTACK
         rows.append((flag == "true", attack, value, row.get("claimed_id", ""), row.get("test_label", "")))
     for flag, label in (("True", "bona fide"), ("False", "attack")):

@@ -1,12 +1,13 @@
 """The interface of an expert that is a network."""
 
 from abc import abstractmethod
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, ClassVar
 
 from facepad.datasets.videos import Video
 from facepad.experts.expert import Expert, FitContext, Labelled, Model, Scorer
 from facepad.params.schema import Train, View
-from facepad.training.config import TrainingConfig
+from facepad.training.config import PIXEL_EFFECTS, TrainingConfig
 
 if TYPE_CHECKING:
     from facepad.experts.networks.network import Network
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 # A manifest may name dozens of domains. Past this many, they take turns in a batch of the same size.
 MAX_DOMAINS_A_BATCH = 4
 USUAL_FRAMES = 50
+# By name, so that it is in the keys only of the methods that use it.
+AUGMENTER = "facepad.training.effects.Augmenter"
 
 
 class DeepExpert(TrainingConfig, Expert):
@@ -32,13 +35,24 @@ class DeepExpert(TrainingConfig, Expert):
     def network(self, context: FitContext | None = None) -> Network:
         """The network to train. Without a context it is about to load trained weights, and downloads nothing."""
 
+    @property
+    def further_code(self) -> list[str]:
+        return [AUGMENTER] if self.augment.effects else []
+
+    def check(self) -> None:
+        wanted = [name for name in self.augment.effects if name in PIXEL_EFFECTS]
+        if wanted and not any(isinstance(each, View) for each in self.reads):
+            raise ValueError(f"augment.{wanted[0]} changes pixels, and this method reads none: it takes crop and erase")
+
     def examples_seen(self, videos: int) -> int:
         return self.epochs * (self.epoch_size or videos * (self.train_frames or USUAL_FRAMES))
 
     def fit(self, context: FitContext) -> Model:
         from facepad.training.loop import train_network
 
-        return train_network(self, self.network, self.reader(), context)
+        reader, screens_play = self.reader(), self.task == "spoofing"
+        augmenter = resolve_name(AUGMENTER)(self.augment, reader, screens_play) if self.augment.effects else None
+        return train_network(self, self.network, reader, context, augmenter)
 
     def scorer(self, model: Model, params: Train) -> Scorer:
         from facepad.training.scoring import NetworkScorer, load_weights

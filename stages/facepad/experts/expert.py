@@ -50,6 +50,8 @@ class Expert(Method):
     USES_GPU: ClassVar[bool] = False
     USES_TRAIN_PARAMS: ClassVar[bool] = True
     """Whether the `train` section of params.yaml is handed to it, and so is in its keys."""
+    LEARNS: ClassVar[bool] = True
+    """False for one that was trained elsewhere. It is handed no sample, and the audit cannot vouch for it."""
     MIN_FRAMES: ClassVar[int] = 1
     """A video with fewer frames in what the expert reads is a failure to acquire."""
 
@@ -78,7 +80,7 @@ class Expert(Method):
 
     def can_score(self, frames: list[int]) -> bool:
         """Whether it can score a video of which its inputs have so many frames each."""
-        return min(frames) >= self.MIN_FRAMES
+        return all(count >= self.MIN_FRAMES for count in frames)
 
     def target(self, video: Video, movement: Movement) -> bool | None:
         """The class that it learns for a video, or None if it does not learn from it."""

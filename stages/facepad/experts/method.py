@@ -17,10 +17,23 @@ class Method(Section):
     @classmethod
     def resolve(cls, name: str, recipe: Recipe, given: dict[str, Any] | None) -> Self:
         """The paper's settings, under the recipe's, under those given in params.yaml."""
-        settings = cls().model_dump()
+        settings = cls._defaults()
         for layer in (cls.QUICK if recipe == "quick" else {}, given or {}):
             settings = _merged(settings, layer)
         return cls.parse(settings, "methods", name)
+
+    @classmethod
+    def _defaults(cls) -> dict[str, Any]:
+        """The settings that have a default."""
+        return cls.model_construct().model_dump()
+
+    def check(self) -> None:
+        """Raises ValueError if its settings do not go together, now that it has joined what it builds on."""
+
+    @property
+    def further_code(self) -> list[str]:
+        """The dotted names of code that it runs and its class does not name. That belongs in its keys too."""
+        return []
 
     @property
     def builds_on(self) -> list[str]:
@@ -38,8 +51,8 @@ class Method(Section):
 
     def departures(self) -> dict[str, Any]:
         """Where it is not its paper's: what it declares, then the settings that were changed."""
-        paper = flatten(type(self)().model_dump())
-        changed = {name: value for name, value in flatten(self.model_dump()).items() if value != paper[name]}
+        paper = flatten(self._defaults())
+        changed = {name: value for name, value in flatten(self.model_dump()).items() if value != paper.get(name)}
         return self.DEPARTURES | changed
 
 

@@ -1,11 +1,13 @@
 """Reads an expert's examples from the store, one at a time, so that memory does not grow with the dataset."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
+from facepad.errors import FacepadError
 from facepad.experts.inputs import Source
 from facepad.faces.alignment import aligned_landmarks
 from facepad.faces.crops import Crops, read_crop
@@ -16,10 +18,15 @@ from facepad.store.entries import Entry, read_entry
 
 WHOLE_CLIP = -1
 Rng = np.random.Generator | None
+Content = Literal["frames", "clip", "flow", "landmarks", "map"]
+"""What an example is: RGB of one moment or of several, flow, aligned landmarks, or a map that lies over a crop."""
 
 
 class Reader(ABC):
     """Turns a video's store entries into a network's examples."""
+
+    CONTENT: ClassVar[Content | None] = None
+    """What `read` gives. `augment` needs to know."""
 
     def frames(self, source: Source) -> list[int]:
         """The video's examples, each named by its frame."""
@@ -29,10 +36,18 @@ class Reader(ABC):
     def read(self, source: Source, frame: int, rng: Rng) -> Any:
         """Reads one example: augmented by `rng` in training, and always the same without it."""
 
+    def each_part(self, example: Any, effect: Callable[[Any, Content], Any]) -> Any:
+        """Applies an effect to each array of an example."""
+        if self.CONTENT is None:
+            raise FacepadError(f"`augment` needs {type(self).__name__} to say what it reads, in its CONTENT")
+        return effect(example, self.CONTENT)
+
 
 @dataclass(frozen=True)
 class FrameReader(Reader):
     """Reads one crop of a view: (size, size, 3) uint8."""
+
+    CONTENT: ClassVar[Content | None] = "frames"
 
     patch: int | None = None
     flip: bool = False
@@ -64,6 +79,8 @@ class ViewsReader(FrameReader):
 class ShortClipReader(Reader):
     """Reads neighbouring crops of a view: (length, size, size, 3) uint8. A shorter segment repeats frames."""
 
+    CONTENT: ClassVar[Content | None] = "clip"
+
     length: int
     flip: bool
 
@@ -91,6 +108,8 @@ class ShortClipReader(Reader):
 class LandmarkReader(Reader):
     """Reads aligned landmarks from a track: (length, 468, 2)."""
 
+    CONTENT: ClassVar[Content | None] = "landmarks"
+
     length: int
     stride: int
 
@@ -103,6 +122,8 @@ class LandmarkReader(Reader):
 @dataclass(frozen=True)
 class CropsReader(Reader):
     """Reads crops from all along a view: (length, size, size, 3) uint8."""
+
+    CONTENT: ClassVar[Content | None] = "clip"
 
     length: int
 
@@ -120,12 +141,16 @@ class CropsReader(Reader):
 class FlowReader(CropsReader):
     """Reads flow from all along a video: (length, size, size, 2)."""
 
+    CONTENT: ClassVar[Content | None] = "flow"
+
     def member(self, entry: Entry, frame: int) -> Any:
         return entry.array(str(frame))
 
 
 class RowReader(Reader):
-    """Reads one frame's features."""
+    """Reads one frame's features, such as its depth map."""
+
+    CONTENT: ClassVar[Content | None] = "map"
 
     def read(self, source: Source, frame: int, rng: Rng) -> Any:
         frames, values = read_features(source[0])
@@ -144,3 +169,6 @@ class PairReader(Reader):
 
     def read(self, source: Source, frame: int, rng: Rng) -> Any:
         return self.first.read(source[:-1], frame, rng), self.second.read(source[-1:], frame, rng)
+
+    def each_part(self, example: Any, effect: Callable[[Any, Content], Any]) -> Any:
+        return self.first.each_part(example[0], effect), self.second.each_part(example[1], effect)

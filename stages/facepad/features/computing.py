@@ -16,10 +16,11 @@ from facepad.store.entries import read_entry, write_entry
 
 
 def compute_features(video: Path, requests: Sequence[Request[Features]], params: None) -> None:
-    """The features stage. A `VideoFeatures` gets only the outline of each frame's landmarks, to bound memory."""
+    """The features stage."""
     for features, parent, out in requests:
         if isinstance(features, VideoFeatures):
-            _save(features, features.compute(video, Track.load(parent, outline)), out)
+            track = Track.load(parent, outline if features.OUTLINE_ONLY else None)
+            _save(features, features.compute(video, track), out)
         elif isinstance(features, ViewFeatures):
             with read_entry(parent) as view:
                 _save(features, features.compute(Crops(view)), out)

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from facepad.params.schema import Input, View
 from facepad.store.keys import digest
@@ -37,6 +37,9 @@ class ViewFeatures(Features):
 
 class VideoFeatures(Features):
     """Features of whole frames."""
+
+    OUTLINE_ONLY: ClassVar[bool] = False
+    """Whether the track has only `faces.alignment.outline`'s 36 points of each frame's 468, to save memory."""
 
     @abstractmethod
     def compute(self, video: Path, track: Track) -> Rows: ...

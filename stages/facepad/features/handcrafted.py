@@ -111,6 +111,8 @@ class IqaFeatures(CropFeatures):
 class MotionFeatures(VideoFeatures):
     """How much whole frames change, inside the face's box and outside it: 10 values a window."""
 
+    OUTLINE_ONLY = True
+
     stride: int = Field(default=1, ge=1, le=30)
     """Every `stride`-th frame at a nominal 30 fps is compared with the one before."""
     window: int = Field(default=20, ge=3, le=300)

@@ -63,6 +63,7 @@ class LineageGraph:
         reads = {name: None for fitted in self._behind(run.fitted) for name in results.record(fitted).reads}
         inputs = [self._model(run.fitted)]
         inputs += [self._input(run.fitted.protocol, split, name) for split in MEASURED for name in reads]
+        inputs += [] if reads else [self._split(run.fitted.protocol, split) for split in MEASURED]
         facts = {"threshold": results.metrics(run)["threshold"], "sha256": hashes}
         return Step(f"scores {run}", facts, inputs, stage="scores")
 
@@ -75,7 +76,7 @@ class LineageGraph:
             record = self._results.record(run)
             learned = {split: f"{len(its)} videos ({digest(its)[:12]})" for split, its in record.learned.items()}
             inputs = [self._model(branch) for branch in self._results.branches(run)]
-            for split in record.learned:
+            for split in (split for split, videos in record.learned.items() if videos):
                 read = [self._input(run.protocol, split, each) for each in record.reads]
                 inputs += read or [self._split(run.protocol, split)]
             facts = record.spec | {"learned_from": learned, "sha256": record.files}

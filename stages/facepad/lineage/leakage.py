@@ -7,6 +7,7 @@ from facepad.datasets.identities import RunId
 from facepad.datasets.people import contents_of, find_leaks, people_of
 from facepad.datasets.protocols import declares_shared_subjects
 from facepad.datasets.videos import BONA_FIDE, Video, domains_of
+from facepad.evaluation.caveats import out_of_reach
 from facepad.experts.deep import DeepExpert
 from facepad.pipeline.links import with_links
 from facepad.pipeline.models import recorded_models
@@ -33,6 +34,9 @@ def notes(project: Project) -> Iterator[str]:
     index = project.results.index
     for name in (name for name, dataset in project.params.used_datasets.items() if not dataset.compare_frames):
         yield f"{name} has `compare_frames: false`, so it was not searched for near-duplicates"
+    for name in project.results.methods:
+        if remark := out_of_reach(project.results.methods, name):
+            yield f"{name} {remark}"
     for fold, by_split in index.splits.items():
         if index.shares_subjects(fold):
             yield f"{fold} has shared subjects: the same people are in several of its splits"

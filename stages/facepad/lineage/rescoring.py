@@ -11,6 +11,7 @@ from facepad.datasets.identities import RunId
 from facepad.errors import FacepadError
 from facepad.experts.expert import Expert, Model
 from facepad.experts.outputs import Outputs
+from facepad.experts.outside.config import TABLE, OutsideScores
 from facepad.methods import resolve
 from facepad.params.schema import Train
 from facepad.pipeline.applicability import can_read
@@ -72,6 +73,9 @@ def _rescorer(project: Project, run: RunId, stored: dict[tuple[str, str], Stored
     if isinstance(method, Stacker):
         return _of_stacker(results, run, method, model)
     assert isinstance(method, Expert)
+    if isinstance(method, OutsideScores):
+        table = json.loads(model[TABLE])
+        return Rescorer(set(table), lambda videos: {video: table[video] for video in videos}, STACKED_PER_SAMPLE)
     return _of_expert(project, run, method, model, stored)
 
 

@@ -1,5 +1,6 @@
 """What DVC knows: which stages are out of date, and the results of another revision."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from pathlib import Path
@@ -13,6 +14,7 @@ from dvc.repo import Repo
 from dvc.scm import SCMError
 
 from facepad.errors import FacepadError, refuse
+from facepad.lineage import git
 from facepad.params.schema import load_params
 from facepad.results.reader import CHECKED_PARAMS, Results
 
@@ -68,6 +70,32 @@ def results_at(place: str) -> Iterator[Results]:
         with TemporaryDirectory() as scratch:
             fetch_tables(Path.cwd(), place, Path(scratch))
             yield Results(Path(scratch))
+
+
+@contextmanager
+def experiments_at(project: Path, names: list[str], baseline: str | None) -> Iterator[dict[str, Results]]:
+    """The results of the named experiments or revisions; without names, of HEAD and all that were run from it."""
+    commits = {name: git.resolve(project, name) for name in filter(None, [baseline, *names])}
+    if not names:
+        head = git.commit(project)
+        if not (own := {each.name: each.commit for each in git.experiments(project) if each.baseline == head}):
+            raise FacepadError(
+                "no finished experiment was run from HEAD: `dvc queue status` shows those that wait or failed, and "
+                "`dvc exp list --all-commits` those of other commits, which you can name"
+            )
+        commits |= ({"HEAD": head} if git.file_at(project, head, "reports/leaderboard.csv") else {}) | own
+    with TemporaryDirectory() as scratch:
+        found = {}
+        for number, (name, commit) in enumerate(commits.items()):
+            try:
+                fetch_tables(project, commit, folder := Path(scratch, str(number)))
+                (results := Results(folder)).rows  # noqa: B018  (Reads the table, which a partial run lacks.)
+                found[name] = results
+            except FacepadError as error:
+                if name in (baseline, *names):
+                    raise FacepadError(f"{name}: {error}") from None
+                print(f"warning: {name} is left out, as DVC's cache has no finished results of it", file=sys.stderr)
+        yield found
 
 
 def fetch_tables(project: Path, revision: str | None, folder: Path, under: str = "/results") -> None:

@@ -1,5 +1,6 @@
 """The strict base of every params section, and the messages that it gives."""
 
+from pathlib import Path
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
@@ -17,6 +18,8 @@ class Section(BaseModel):
             strays = [unknown("key", key, cls.model_fields) for key in given if key not in cls.model_fields]
             if strays:
                 raise ValueError("; ".join(strays))
+            paths = [key for key in given if cls.model_fields[key].annotation in (Path, Path | None)]
+            given = given | {key: Path(given[key]).expanduser() for key in paths if isinstance(given[key], str)}
         # YAML reads a heading with nothing under it as null.
         return {} if given is None else given
 

@@ -21,6 +21,8 @@ def needed(expert: Expert) -> str:
 
 def missing_class(expert: Expert, usable: Iterable[Video], movement: Movement) -> str:
     """What these samples lack for the expert to learn from them; empty if nothing."""
+    if not expert.LEARNS:
+        return ""
     usable = list(usable)
     targets = {expert.target(video, movement) for video in usable}
     if True not in targets:

@@ -8,6 +8,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+from facepad.datasets.videos import Video
 from facepad.experts.inputs import Landmarks
 from facepad.features.features import Features, ViewFeatures
 from facepad.params.schema import FlowView, Input, Request, View
@@ -15,8 +16,10 @@ from facepad.pipeline.applicability import readers_by_sample
 from facepad.pipeline.inventory import find, presence_of, write_inventory
 from facepad.pipeline.project import Project
 from facepad.pipeline.stage import Need, Only, Stage, State, Task, require_unchanged
+from facepad.results.records import Stored
+from facepad.store.backbones import backbone_sha256
 from facepad.store.keys import digest
-from facepad.store.weights import MEDIAPIPE_FILES, backbone_sha256
+from facepad.store.weights import MEDIAPIPE_FILES
 
 
 @dataclass
@@ -47,6 +50,7 @@ class SampleStage(Stage):
         spec = {"class": type(wanted).__name__, "settings": wanted, "from": parent.name if parent else ""}
         spec |= {self.section: getattr(project.params, self.section)} if self.section else {}
         spec |= {"weights": backbone_sha256(wanted.pretrained)} if wanted.pretrained else {}
+        spec |= project.files_in(wanted)
         return spec | {"made_by": project.code.fingerprint(self.function, type(wanted), *more_code)}
 
     def _wanted(self, project: Project) -> list[Input]:
@@ -104,7 +108,9 @@ class SampleStage(Stage):
 
     def _entries(self, project: Project, state: State, wanted: Input, samples: list[str]) -> dict[str, tuple[str, str]]:
         """For each sample whose key is known, the entries of the input's parent and of the input."""
-        key, parent = digest(self.spec(project, wanted)), self.parent(wanted)
+        if wanted not in project.input_keys:
+            project.input_keys[wanted] = digest(self.spec(project, wanted))
+        key, parent = project.input_keys[wanted], self.parent(wanted)
         if parent is None:
             return {sample: ("", project.store.entry(self.folder, key, sample)) for sample in samples}
         name, decodes = parent.name, self._decodes(wanted)
@@ -122,6 +128,19 @@ class SampleStage(Stage):
             require_unchanged(file, sample)
         requests = [Request(wanted, project.store / parent, project.store / out) for wanted, parent, out in missing]
         self.compute(file, requests, project.params)
+
+    def ensure(self, project: Project, stored: dict[tuple[str, str], Stored], video: Video, wanted: Input) -> Stored:
+        """One input of one sample, outside a run. What the store lacks is made, and joins `stored`."""
+        if (known := stored.get(key := (video.sha256, wanted.name))) and (project.store / known.entry).exists():
+            return known
+        if parent := self.parent(wanted):
+            stage_of(parent).ensure(project, stored, video, parent)
+        made_from, entry = self._entries(project, State(stored=stored), wanted, [video.sha256])[video.sha256]
+        if not (found := find(project, None, [(*key, entry)])):
+            self._fill(project, video.sha256, project.files_of([video])[0], [(wanted, made_from, entry)])
+            found = find(project, None, [(*key, entry)])
+        stored[key] = found[0]
+        return found[0]
 
     def finish(self, project: Project, state: State) -> None:
         made = {wanted.name: samples for wanted, samples in self._samples_of(project, state).items()}

@@ -9,14 +9,16 @@ from facepad.datasets.manifest import manifest_of
 from facepad.datasets.videos import Listing, Video
 from facepad.experts.expert import Expert
 from facepad.experts.method import Method
-from facepad.methods import resolve_methods
-from facepad.params.schema import load_params
+from facepad.methods import look_in, resolve_methods
+from facepad.params.schema import Input, load_params
+from facepad.params.section import Section
 from facepad.results.reader import CHECKED_PARAMS, Results
 from facepad.stacking.stackers import Stacker
 from facepad.store.claims import Owner
 from facepad.store.fingerprints import Code
 from facepad.store.hashes import Memos
 from facepad.store.keys import MEMOS, Store
+from facepad.store.named_files import named_files
 
 
 class Project:
@@ -29,6 +31,7 @@ class Project:
         self.root, self.read_only = (root or Path.cwd()).absolute(), read_only
         self.home = _home_of(self.root)
         """Where the store, MLflow's database and relative dataset paths start from."""
+        look_in(self.root)
         self.params = load_params(self.root / params)
         self.store, self.owner = Store.of(self.home), Owner(self.root, self.home)
         self.results, self.reports = Results(self.root), self.root / "reports"
@@ -39,11 +42,19 @@ class Project:
         """Of the store's entries and of code, which every project on that store can use."""
         self.listings: dict[str, tuple[Listing, list[Video], list[Video]]] = {}
         """Each dataset that has been listed, its videos with their hashes, and those that `exclude:` drops."""
+        self.input_keys: dict[Input, str] = {}
+        """The digest of each input's spec, once it has been worked out."""
 
     @cached_property
     def code(self) -> Code:
-        kinds = (kind for method in (self.experts | self.stackers).values() for kind in type(method).__mro__)
-        return Code(self.store_memos, {kind.__module__.partition(".")[0] for kind in kinds if issubclass(kind, Method)})
+        methods = (self.experts | self.stackers).values()
+        own = [kind.__module__ for method in methods for kind in type(method).__mro__ if issubclass(kind, Method)]
+        own += [name for method in methods for name in method.further_code]
+        return Code(self.store_memos, {name.partition(".")[0] for name in own})
+
+    def files_in(self, settings: Section) -> dict[str, dict[str, str]]:
+        """What a spec has of the files that these settings name: nothing if they name none."""
+        return {"files": found} if (found := named_files(settings, self.memos)) else {}
 
     @cached_property
     def experts(self) -> dict[str, Expert]:

@@ -122,12 +122,13 @@ def to_mlflow(project: Project) -> tuple[str, dict[RunId, str], int]:
     from facepad.reporting.tracking import publish
 
     made, experiment = Publications(project).made, project.params.publish.experiment
+    sweep = os.environ.get("DVC_EXP_NAME", "")
     if uri := os.environ.get("MLFLOW_TRACKING_URI"):
         print(f"MLflow: publishing to {without_credentials(uri)}", flush=True)
-        ids, added = publish(uri, None, experiment, list(made.values()))
+        ids, added = publish(uri, None, experiment, list(made.values()), sweep)
     else:
         uri = local_uri(project.home)
         # Queued experiments share the database, and only one may move its runs after the project has moved.
         with FileLock(project.home / ".facepad/mlflow.lock"):
-            ids, added = publish(uri, project.home / "mlruns", experiment, list(made.values()))
+            ids, added = publish(uri, project.home / "mlruns", experiment, list(made.values()), sweep)
     return uri, {run: ids[publication.key] for run, publication in made.items()}, added

@@ -15,7 +15,7 @@ from facepad.datasets.protocols import official_folds
 from facepad.datasets.videos import Video
 from facepad.errors import FacepadError, refuse, unknown
 from facepad.experts.expert import Expert
-from facepad.methods import DEFAULT_METHODS, PAPER_METHODS, resolve_methods
+from facepad.methods import DEFAULT_METHODS, PAPER_METHODS, look_in, required_settings, resolve_methods
 from facepad.params.schema import Params
 from facepad.pipeline import template
 from facepad.pipeline.applicability import can_learn, can_read, one_of_each
@@ -25,7 +25,7 @@ HEADER = """\
 # The experiment; facepad's docs/parameters.md explains every key. The sections after `methods` show the defaults.
 # A method's settings go in its braces, such as gcn: {epochs: 20} or stack: {experts: [photo_expert, gcn]}.
 """
-IGNORED = ("/.facepad/", "/.snakemake/", "/results/", "/mlflow.db*", "/mlruns/", "/dvc_plots/")
+IGNORED = ("/.facepad/", "/.snakemake/", "/results/", "/mlflow.db*", "/mlruns/", "/dvc_plots/", "__pycache__/")
 
 
 def init_project(
@@ -45,14 +45,12 @@ def init_project(
         "datasets": sources,
         "protocols": protocols or (["leave_one_out"] if len(sources) > 1 else list(sources)),
         "recipe": recipe or ("paper" if datasets else "quick"),
-        "methods": {
-            method: {} for method in methods or ([*PAPER_METHODS, "foundation"] if datasets else DEFAULT_METHODS)
-        },
+        "methods": dict(map(_method, methods or ([*PAPER_METHODS, "foundation"] if datasets else DEFAULT_METHODS))),
     }
     if not datasets:
         given["gate"] = {"metric": "auc", "margin": 0.15}
     checked = Params.parse(given, source="options")
-    resolve_methods(checked)
+    modules = _check_methods(checked, folder)
     # From the schema, not from this repository's params.yaml, which its user may have edited.
     params = checked.model_dump(exclude={"simulate"} if datasets else None)
     params |= {"datasets": sources, "protocols": _written_out(checked, test, mix)}
@@ -75,7 +73,35 @@ def init_project(
         file.write("\n".join(["", "# Written by facepad's runs.", *IGNORED, ""]))
     # Once Git tracks the record, `git commit -a`, DVC's experiments and CI all carry it.
     split_record.SplitRecord().save(folder / split_record.FILE_NAME)
-    _commit(folder, [*files, "params.yaml", ".gitignore", split_record.FILE_NAME])
+    _commit(folder, [*files, "params.yaml", ".gitignore", split_record.FILE_NAME, *modules])
+
+
+def _method(option: str) -> tuple[str, dict[str, str]]:
+    """The name and settings of `NAME`, `NAME=KIND` or `module:Class`. The last is named after its class."""
+    name, _, kind = option.rpartition("=")
+    if not name and ":" in kind:
+        name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", kind.partition(":")[2]).lower()
+    return (name, {"kind": kind}) if name else (kind, {})
+
+
+def _check_methods(params: Params, folder: Path) -> list[str]:
+    """Checks the methods, and says which settings are still to be given. Returns the user's modules in the folder."""
+    look_in(folder.absolute())
+    modules = []
+    for name, given in params.methods.items():
+        kind = (given or {}).get("kind", name)
+        module = f"{kind.partition(':')[0]}.py" if ":" in kind else ""
+        if module and (folder / module).exists():
+            modules.append(module)
+        elif module and Path(module).exists():
+            raise FacepadError(f"--method {kind}: move {module} into {folder}, where the project will look for it")
+        try:
+            required = required_settings(kind)
+        except ValueError as error:
+            raise FacepadError(f"--method {name}: {error}") from None
+        if required:
+            print(f"Before you run it, give methods.{name} its {', '.join(required)} in params.yaml")
+    return modules
 
 
 def _datasets(options: list[str], folder: Path) -> tuple[dict[str, dict[str, str]], list[Video]]:

@@ -20,7 +20,7 @@ FUNCTION = "facepad.stacking.fitting.fit_and_score"
 
 def _spec(project: Project, stacker: Stacker) -> dict[str, Any]:
     made_by = project.code.fingerprint(FUNCTION, type(stacker), calling=["joined"])
-    return {"class": type(stacker).__name__, "settings": stacker, "made_by": made_by}
+    return {"class": type(stacker).__name__, "settings": stacker, "made_by": made_by} | project.files_in(stacker)
 
 
 class StackStage(Stage):

@@ -11,6 +11,7 @@ from facepad.datasets.identities import ProtocolId, RunId
 from facepad.datasets.videos import SCORED, Video, domains_of, is_positive
 from facepad.experts.expert import Expert, FitContext, Labelled
 from facepad.experts.inputs import Source
+from facepad.experts.outside.config import OutsideScores
 from facepad.params.schema import Train
 from facepad.pipeline.applicability import can_read, missing_class, needed
 from facepad.pipeline.models import content_of, restore_models, write_level
@@ -19,8 +20,8 @@ from facepad.pipeline.project import Project
 from facepad.pipeline.stage import Need, Only, Stage, State, Task
 from facepad.results.records import EXPERTS, INNER_FOLDS, Record, Run, Stored
 from facepad.stacking.folds import InnerFold
+from facepad.store.backbones import backbone_sha256
 from facepad.store.keys import digest
-from facepad.store.weights import backbone_sha256
 
 Inputs = list[Stored] | None
 """What an expert reads of one video; None until all of it is in the store."""
@@ -52,9 +53,9 @@ def _spec(project: Project, expert: Expert) -> dict[str, Any]:
         "settings": expert,
         "train": project.params.train if expert.USES_TRAIN_PARAMS else None,
         "weights": expert.pretrained and backbone_sha256(expert.pretrained),
-        "made_by": project.code.fingerprint(fit, type(expert), calling=["joined"]),
-        "scored_by": project.code.fingerprint(score, type(expert), calling=["joined"]),
-    }
+        "made_by": project.code.fingerprint(fit, type(expert), *expert.further_code, calling=["joined"]),
+        "scored_by": project.code.fingerprint(score, type(expert), *expert.further_code, calling=["joined"]),
+    } | project.files_in(expert)
 
 
 class TrainStage(Stage):
@@ -157,6 +158,8 @@ class ExpertPlanner:
         unseen = {video.dataset for video in splits["test"]} - {video.dataset for video in splits["train"]}
         target = params.datasets[unseen.pop()].kind if len(unseen) == 1 else None
         expert = self._project.experts[name].for_target_dataset(target)
+        if isinstance(expert, OutsideScores):
+            expert = self._with_table(protocol, name, expert)
         reads = [(wanted.name, Need(stage_of(wanted).name)) for wanted in expert.reads]
         needs: set[Need] = set()
 
@@ -173,7 +176,8 @@ class ExpertPlanner:
         examples: dict[str, list[Example]] = {"train": [], "dev": []}
         lacks = {}
         for split in examples:
-            targets = {v: its for v in splits[split] if (its := expert.target(v, params.movement)) is not None}
+            taught = splits[split] if expert.LEARNS else []
+            targets = {v: its for v in taught if (its := expert.target(v, params.movement)) is not None}
             # Groups are numbered as they first appear, so that renaming one changes no result.
             groups: dict[str, int] = {}
             for video, inputs in usable(list(targets)):
@@ -187,6 +191,13 @@ class ExpertPlanner:
             obstacle = f"test has no sample with {needed(expert)}"
         obstacle = obstacle or ("" if scored else "it can score no sample")
         return Data(expert, examples, dict(sorted(scored.items())), obstacle, sorted(needs))
+
+    def _with_table(self, protocol: ProtocolId, name: str, expert: OutsideScores) -> OutsideScores:
+        """Has it look up its scores. Only a stacker needs them of more than dev and test."""
+        fold, index = self._folds[protocol], self._state.index_of(self._project)
+        stacked = any(name in stacker.experts for stacker in self._project.stackers.values())
+        videos = [v for split in fold.scored if stacked or split in ("dev", "test") for v in fold.splits[split]]
+        return expert.for_samples(videos, index.videos + index.excluded, stacked)
 
     def _obstacle(self, protocol: ProtocolId, expert: Expert, lacks: dict[str, str]) -> str:
         for name in expert.builds_on:
@@ -222,7 +233,7 @@ class ExpertPlanner:
             return None
 
         self._models[run], task = (model, weights), replace(task, action="score")
-        if not all(scored.values()):
+        if None in scored.values():
             self.tasks.append(task)
             return None
         outputs = store.entry("outputs", model, weights, spec["scored_by"], contents)
@@ -248,6 +259,8 @@ class ExpertPlanner:
             for its in data.examples.values()
         )
         learned = digest([[(_hashes(e.inputs), e.target, e.group) for e in its] for its in data.examples.values()])
+        if isinstance(data.expert, OutsideScores):
+            learned = digest(data.expert.table)
         return train, dev, learned, digest({video: _hashes(inputs) for video, inputs in data.scored.items()})
 
 

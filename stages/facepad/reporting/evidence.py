@@ -14,7 +14,7 @@ from facepad.reporting.boards import Board
 from facepad.reporting.charts import Chart
 from facepad.reporting.embedding import Layout, Point, embed
 from facepad.reporting.figures import Tested
-from facepad.reporting.groups import MOST_DOMAINS, errors_by_domain, pooled
+from facepad.reporting.groups import MOST_GROUPS, by_group, commonest, worst
 from facepad.reporting.page import Evidence, styles_of
 from facepad.results.reader import Results
 from facepad.stacking.stackers import Stacker
@@ -37,22 +37,25 @@ def gather_evidence(results: Results, board: Board, firsts: dict[str, Tested], l
     found.curves = figures.curves(best_first, styles, wording.class_names(protocol.task))
     for chart in found.curves:
         chart.remark = "; ".join(filter(None, [board.first.caveat, chart.remark]))
-    found.histograms = [figures.histogram(method, tested) for method, tested in best_first.items()]
+    for row, (test, threshold) in zip(rows, best_first.values(), strict=True):
+        both = {f"{row.method}, dev": results.scores(row.runs[0], "dev"), f"{row.method}, test": test}
+        found.histograms.append(figures.histograms(both, threshold))
     scores = firsts[rows[0].method].scores
     found.attacks = Counter(scores.attacks[~scores.bona_fide].tolist())
     found.faceless = sorted({n for s, _ in firsts.values() for n in s.names[np.isnan(s.values)].tolist()})
 
     domain_of = domains_of([video for videos in splits.values() for video in videos])
-    domains = pooled(
-        [domain_of(video) or video.dataset for video, _ in results.classes(protocol, "test")], MOST_DOMAINS
-    )
-    found.domains = Counter(sorted(domains.tolist()))
+    tested = [video for video, _ in results.classes(protocol, "test")]
+    seeds = {row.method: [firsts[row.method], *(tested_of(results, run) for run in row.runs[1:])] for row in rows}
+    named = {wording.name(row): seeds[row.method] for row in rows}
+    found.domains = by_group(named, commonest([domain_of(video) or video.dataset for video in tested], MOST_GROUPS))
+    several = len({video.dataset for video in tested}) > 1
+    subjects = [f"{video.dataset}/" * several + video.subject for video in tested]
+    detectors = [seeds[row.method] for row in rows if not row.control] or list(seeds.values())
+    found.subjects = by_group(named, worst(subjects, detectors, MOST_GROUPS))
     moving = {name for name, each in results.methods.items() if isinstance(each, Expert) and each.NEEDS_MOTION}
     for row in rows:
-        first, *others = row.runs
-        if len(found.domains) > 1:
-            seeds = [firsts[row.method], *(tested_of(results, run) for run in others)]
-            found.errors[wording.name(row)] = errors_by_domain(seeds, domains)
+        first = row.runs[0]
         # A movement protocol's models are shown with their own protocol.
         if results.runs[first].holds_model:
             if (training := results.document(first, "training.json")).get("curves"):

@@ -48,10 +48,9 @@ def curves(methods: dict[str, Tested], styles: dict[str, str], classes: tuple[st
     return [det, rising]
 
 
-def histogram(method: str, tested: Tested) -> Chart:
-    """A histogram of each class's scores, one upwards and one downwards. No bar straddles the threshold."""
-    scores, threshold = tested
-    seen = np.append(distinct(scores), threshold)
+def histograms(titled: dict[str, Scores], threshold: float) -> list[Chart]:
+    """For each split, its two classes' scores, upwards and downwards, on one axis. No bar straddles the threshold."""
+    seen = np.concatenate([*map(distinct, titled.values()), [threshold]])
     # Probabilities pile up at the ends, where log-odds spreads them out.
     odds = seen.min() >= 0 and seen.max() <= 1 and np.ptp(seen) > 0.9
 
@@ -59,24 +58,27 @@ def histogram(method: str, tested: Tested) -> Chart:
         return logit(np.clip(values, SUREST, 1 - SUREST)) if odds else values
 
     width = np.ptp(spread(seen)) / BINS or 1 / BINS
-    acquired = ~np.isnan(scores.values)
-    values, positive = scores.values[acquired], scores.bona_fide[acquired]
-    bins = np.floor((spread(values) - spread(threshold)) / width).astype(int)
-    bins = np.where(values < threshold, np.minimum(bins, -1), bins)
-    first, last = bins.min(initial=0) - 1, bins.max(initial=0) + 1
+
+    def binned(values: Any) -> Any:
+        bins = np.floor((spread(values) - spread(threshold)) / width).astype(int)
+        return np.where(values < threshold, np.minimum(bins, -1), bins)
+
+    first, last = binned(seen).min() - 1, binned(seen).max() + 1
     edges = spread(threshold) + width * np.arange(first, last + 1)
-    up, down = (
-        np.bincount(bins[rows] - first, minlength=last - first) / max(int(rows.sum()), 1)
-        for rows in (positive, ~positive)
-    )
-    top = max(up.max(), down.max()) or 1
     across = _odds_axis(edges[0], edges[-1]) if odds else Axis.linear(edges[0], edges[-1])
-    remark = f"threshold {threshold:.4g}" + (", log-odds axis" if odds else "")
-    chart = Chart(method, across, Axis(-top, top, {-top: f"{top:.0%}", 0: "0", top: f"{top:.0%}"}), *SMALL, remark)
-    for heights, style in ((up, "positive"), (-down, "negative")):
-        chart.line(edges.repeat(2), np.pad(heights.repeat(2), 1), style, tolerance=0)
-    chart.line([spread(threshold)] * 2, [-top, top], "chosen")
-    return chart
+    remark, charts = f"threshold {threshold:.4g}" + (", log-odds axis" if odds else ""), []
+    for title, scores in titled.items():
+        up, down = (
+            np.bincount(binned(scores.values[rows]) - first, minlength=last - first) / max(int(rows.sum()), 1)
+            for rows in (scores.bona_fide & ~scores.failed, ~scores.bona_fide & ~scores.failed)
+        )
+        top = max(up.max(), down.max()) or 1
+        chart = Chart(title, across, Axis(-top, top, {-top: f"{top:.0%}", 0: "0", top: f"{top:.0%}"}), *SMALL, remark)
+        for heights, style in ((up, "positive"), (-down, "negative")):
+            chart.line(edges.repeat(2), np.pad(heights.repeat(2), 1), style, tolerance=0)
+        chart.line([spread(threshold)] * 2, [-top, top], "chosen")
+        charts.append(chart)
+    return charts
 
 
 def _odds_axis(low: float, high: float) -> Axis:

@@ -13,14 +13,13 @@ from facepad.datasets.hashing import sample_sha256
 from facepad.datasets.videos import Video
 from facepad.errors import FacepadError
 from facepad.experts.deep_stack.config import BinaryCnn
-from facepad.experts.expert import Expert
 from facepad.experts.gain.config import Flow3dCnn
 from facepad.experts.inputs import TRACK
-from facepad.experts.method import Method
 from facepad.faces.picture import draw
 from facepad.faces.tracks import Track
 from facepad.frames.warping import Image
-from facepad.params.schema import FlowView, Input, View
+from facepad.methods import reads_of
+from facepad.params.schema import FlowView, View
 from facepad.pipeline.preprocess import EXTRACT, inputs_behind
 from facepad.pipeline.project import Project
 from facepad.reporting import wording
@@ -75,18 +74,17 @@ def make_gallery(project: Project, protocol: str, method: str, seed: int | None,
 
 
 class Painter:
-    """Draws videos with the method's own crop and flow, or with the papers' where it reads none."""
+    """Draws videos in every view and flow that the method reads, or with the papers' where it reads none."""
 
     def __init__(self, project: Project, method: str) -> None:
         self._project, self._tracks = project, project.results.stored(EXTRACT.table)
-        reads = inputs_behind(_reads(project.results.methods, method))
-        flows = [flow.view for flow in reads if isinstance(flow, FlowView)]
-        self._flow = [*flows, Flow3dCnn().view][0]
-        self._crop = [
-            *(view for view in reads if isinstance(view, View) and view not in flows),
-            *flows,
-            BinaryCnn().view,
-        ][0]
+        reads = inputs_behind(reads_of(project.results.methods, method))
+        self._flows = list(dict.fromkeys(each.view for each in reads if isinstance(each, FlowView))) or [
+            Flow3dCnn().view
+        ]
+        # Views that differ only in their stride look alike.
+        views = (each.model_copy(update={"stride": 1}) for each in reads if isinstance(each, View))
+        self._crops = sorted(set(views), key=lambda view: (view.margin, view.name)) or [BinaryCnn().view]
 
     def tile(self, video: Video, score: float) -> Tile:
         """A video's picture, or else the reason why it cannot be drawn."""
@@ -95,7 +93,7 @@ class Painter:
         try:
             if sample_sha256(file) != video.sha256:
                 raise FacepadError("it has changed since it was scored")
-            image = draw(file, self._track(video, file), self._crop, self._flow, params.align, params.flow)
+            image = draw(file, self._track(video, file), self._crops, self._flows, params.align, params.flow)
         except (FacepadError, OSError) as error:
             return Tile(video, shown, score, "", f"This sample cannot be drawn: {error}")
         return Tile(video, shown, score, embedded(image))
@@ -107,9 +105,3 @@ class Painter:
         from facepad.faces.tracking import track_face
 
         return track_face(file, self._project.params.extract)
-
-
-def _reads(methods: dict[str, Method], name: str) -> list[Input]:
-    method = methods[name]
-    own = method.reads if isinstance(method, Expert) else ()
-    return [*own, *(wanted for other in method.builds_on for wanted in _reads(methods, other))]

@@ -1,6 +1,7 @@
 """The leaderboard's CSV files, in fractions."""
 
 from pathlib import Path
+from typing import Any
 
 from facepad.evaluation.rows import ACQUIRED_RATES, COUNTS, DEV_POINT_RATES, FIXED_APCER, FRAME_RATES, RATES, Row
 from facepad.store.tables import write_rows
@@ -15,9 +16,12 @@ COLUMNS += [*(name for name in COUNTS if name not in SIZES), *DEV_POINT_RATES, *
 COMPARED = ("difference", "low", "high", "p", "p_holm", "p_holm_least")
 
 
+def cells_of(row: Row) -> list[Any]:
+    return list(map((vars(row) | row.metrics | row.counts | {"caveat": row.caveat}).get, COLUMNS))
+
+
 def write_tables(folder: Path, rows: list[Row]) -> None:
-    cells = (vars(row) | row.metrics | row.counts | {"caveat": row.caveat} for row in rows)
-    write_rows(folder / "leaderboard.csv", COLUMNS, (map(each.get, COLUMNS) for each in cells))
+    write_rows(folder / "leaderboard.csv", COLUMNS, map(cells_of, rows))
     attacks = ((row.protocol, row.method, *pair, row.caveat) for row in rows for pair in row.apcer_by_attack.items())
     write_rows(folder / "attacks.csv", ("protocol", "method", "attack", "apcer", "caveat"), attacks)
     pairs = (

@@ -9,7 +9,7 @@ from facepad.params.schema import Params
 from facepad.reporting import wording
 from facepad.reporting.boards import Board
 from facepad.reporting.charts import COLOURS, DASHES, Chart
-from facepad.reporting.groups import Errors
+from facepad.reporting.groups import Groups
 from facepad.reporting.templating import write_html
 from facepad.stacking.stackers import Weights
 
@@ -30,14 +30,13 @@ class Evidence:
 
     fold_of: str = ""
     curves: list[Chart] = field(default_factory=list)
-    histograms: list[Chart] = field(default_factory=list)
+    histograms: list[list[Chart]] = field(default_factory=list)
+    """Each method's, of dev and of test."""
     training: list[Chart] = field(default_factory=list)
     embedding: list[Chart] = field(default_factory=list)
     attacks: dict[str, int] = field(default_factory=dict)
-    domains: dict[str, int] = field(default_factory=dict)
-    """How many test videos each has."""
-    errors: dict[str, dict[str, Errors]] = field(default_factory=dict)
-    """By method, then domain."""
+    domains: Groups = field(default_factory=lambda: Groups({}, {}))
+    subjects: Groups = field(default_factory=lambda: Groups({}, {}))
     weights: dict[tuple[str, str], dict[str, Weights]] = field(default_factory=dict)
     """By title and note, then stacker."""
     faceless: list[str] = field(default_factory=list)

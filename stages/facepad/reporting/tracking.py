@@ -15,6 +15,8 @@ from facepad.errors import FacepadError
 from facepad.reporting.connection import connected, runs_of
 
 KEY = "facepad.key"
+SWEEP = "dvc.experiments"
+"""The tag that lists the DVC experiments that gave a run's result."""
 SUBJECTS = "subjects.json"
 LINEAGE = "lineage.json"
 """The artifact that is written last."""
@@ -45,7 +47,7 @@ class Publication:
 
 
 def publish(
-    uri: str, artifacts: Path | None, experiment: str, publications: list[Publication]
+    uri: str, artifacts: Path | None, experiment: str, publications: list[Publication], dvc_experiment: str = ""
 ) -> tuple[dict[str, str], int]:
     """Adds the runs that the experiment lacks. Returns each key's run id, and how many were added."""
     with connected(uri) as client:
@@ -57,6 +59,9 @@ def publish(
         for publication in new:
             links = {f"expert.{name.replace('+', '_')}": whole[key] for name, key in publication.experts.items()}
             whole[publication.key] = _log(client, experiment_id, publication, links)
+        for run_id in whole.values() if dvc_experiment else []:
+            names = client.get_run(run_id).data.tags.get(SWEEP, "").split()
+            client.set_tag(run_id, SWEEP, " ".join(dict.fromkeys([*names, dvc_experiment])))
     return whole, len(new)
 
 

@@ -57,6 +57,10 @@ def p_value(row: Row, best: Row | None) -> str:
     """The adjusted p-value against the best row, unless none could have told the two apart."""
     if best is None or not (result := row.versus.get(best.method)):
         return ""
+    return adjusted_p(result)
+
+
+def adjusted_p(result: dict[str, float]) -> str:
     if result["p_holm_least"] > SIGNIFICANT:
         return TOO_FEW
     return "<0.001" if result["p_holm"] < 0.001 else f"{result['p_holm']:.2g}"

@@ -11,7 +11,7 @@ from facepad.errors import FacepadError, unknown
 from facepad.evaluation.rows import Row, load_rows
 from facepad.experts.inputs import TRACK
 from facepad.experts.method import Method
-from facepad.methods import kind_of, resolve_methods
+from facepad.methods import kind_of, look_in, resolve_methods
 from facepad.params.schema import Params, load_params
 from facepad.results.index import Index
 from facepad.results.records import LEVELS, OUTPUTS, Record, Run, Stored, load_runs
@@ -39,6 +39,7 @@ class Results:
 
     @cached_property
     def methods(self) -> dict[str, Method]:
+        look_in(self.root)
         return resolve_methods(self.params)
 
     @cached_property

@@ -3,6 +3,7 @@
 import csv
 import dataclasses
 import io
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -118,6 +119,20 @@ def read_saved_rows(
             yield line, dict(zip(columns, cells + [""] * len(columns), strict=False))
     except csv.Error as error:
         raise FacepadError(f"{path}, line {start + reader.line_num}: {error}") from None
+
+
+def saved_score(path: Path, line: int, text: str) -> float:
+    """A score as a person or a spreadsheet saved it. NaN is a failure to acquire."""
+    try:
+        # A comma that survived the split into cells is a decimal comma.
+        value = float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-")) if text else math.nan
+    except ValueError:
+        value = math.inf
+    if math.isinf(value):
+        raise FacepadError(
+            f"{path}, line {line}: the score '{text}' is not a finite number (leave it empty for a failure to acquire)"
+        )
+    return value
 
 
 def _renamed(columns: list[str], other_names: OtherNames) -> list[str]:

@@ -8,10 +8,10 @@ from collections.abc import Callable
 from typing import Any
 
 import lightning
-import numpy as np
 import safetensors.torch
 import torch
 from lightning.pytorch.plugins.environments import LightningEnvironment  # type: ignore[attr-defined]
+from lightning.pytorch.utilities.model_helpers import is_overridden
 from torch import Tensor
 
 from facepad.errors import FacepadError
@@ -19,10 +19,20 @@ from facepad.experts.expert import FitContext, Model
 from facepad.experts.networks.network import Network, Step
 from facepad.experts.readers import Reader
 from facepad.frames.sampling import subsample
+from facepad.training.callbacks import KeepBest, SeedEachEpoch
 from facepad.training.checkpoints import SaveEachEpoch, StoreIO
 from facepad.training.config import TrainingConfig
 from facepad.training.cuda_graphs import capture_cuda_graph
-from facepad.training.data import BalancedSampler, Draw, SampleDataset, batches, on_device
+from facepad.training.data import (
+    Augmenter,
+    BalancedSampler,
+    Draw,
+    LabelledDataset,
+    SampleDataset,
+    batches,
+    images_and_labels,
+    on_device,
+)
 from facepad.training.devices import choose_device, choose_precision
 from facepad.training.scoring import WEIGHTS
 
@@ -31,32 +41,12 @@ WARM_UP = 0.1
 
 
 class Learner(lightning.LightningModule):
-    """Minimises the network's loss, and keeps the weights of the epoch with the lowest log loss on dev."""
+    """Minimises the network's loss with the optimiser that the config names."""
 
-    train_targets: Tensor
-    train_groups: Tensor
-    dev_targets: Tensor
-
-    def __init__(
-        self, config: TrainingConfig, network: Network, context: FitContext, sampler: BalancedSampler, total_steps: int
-    ) -> None:
+    def __init__(self, config: TrainingConfig, network: Network, groups: int, total_steps: int) -> None:
         super().__init__()
-        self.config, self.network, self.seed, self.sampler, self.steps = (
-            config,
-            network,
-            context.seed,
-            sampler,
-            total_steps,
-        )
-        self.objective = network.objective(max(context.train.groups) + 1)
-        self.register_buffer("train_targets", torch.tensor(context.train.targets).long())
-        self.register_buffer("train_groups", torch.tensor(context.train.groups))
-        self.register_buffer("dev_targets", torch.tensor(context.dev.targets).long())
-        self.curves: list[dict[str, float]] = []
-        self.best_epoch = 0
-        self.best_weights: dict[str, Tensor] = {}
-        self._losses: list[Tensor] = []
-        self._dev: list[tuple[Tensor, Tensor]] = []
+        self.config, self.network, self.steps = config, network, total_steps
+        self.objective = network.objective(groups)
 
     def configure_optimizers(self) -> Any:
         config, parameters = self.config, [each for each in self.parameters() if each.requires_grad]
@@ -80,49 +70,13 @@ class Learner(lightning.LightningModule):
         scheduler = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: rate_factor(config, step, self.steps))
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": scheduler, "interval": "step"}}
 
-    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        checkpoint["choice"] = self.curves, self.best_epoch, self.best_weights
-
-    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        self.curves, self.best_epoch, self.best_weights = checkpoint["choice"]
-        # Workers draw their first batches before Lightning names the epoch.
-        self.sampler.set_epoch(len(self.curves))
-
-    def on_train_epoch_start(self) -> None:
-        torch.manual_seed(int(np.random.SeedSequence((self.seed, self.current_epoch)).generate_state(1)[0]))
-
-    def training_step(self, batch: tuple[Any, Tensor]) -> Tensor:
-        inputs, videos = batch
+    def training_step(self, batch: tuple[Any, Tensor, Tensor]) -> Tensor:
+        inputs, targets, groups = batch
         # Half precision would round away displacements, which are thousandths of the coordinates.
         with torch.autocast(self.device.type, enabled=False):
             inputs = self.network.augment(inputs)
-        targets, groups = self.train_targets[videos], self.train_groups[videos]
         step = Step(inputs, targets, groups, self.current_epoch + 1, self.global_step / self.steps)
-        loss = self.objective(self.network, step)
-        self._losses.append(loss.detach())
-        return loss
-
-    def validation_step(self, batch: tuple[Any, Tensor]) -> None:
-        inputs, videos = batch
-        self._dev.append((self.network(inputs).double().softmax(dim=1), videos))
-
-    def on_validation_epoch_end(self) -> None:
-        probabilities, videos = (torch.cat(parts).cpu() for parts in zip(*self._dev, strict=True))
-        dev_loss = balanced_loss(probabilities, videos, self.dev_targets.cpu())
-        train_loss = torch.stack(self._losses).mean().item()
-        self._dev, self._losses = [], []
-        epoch = self.current_epoch + 1
-        if not math.isfinite(train_loss + dev_loss):
-            raise FacepadError(f"training diverged in epoch {epoch}: lower its learning_rate")
-        self.curves.append({"train_loss": train_loss, "dev_loss": dev_loss})
-        print(f"epoch {epoch}/{self.config.epochs}: train {train_loss:.3f}, dev {dev_loss:.3f}", flush=True)
-        best_loss = self.curves[self.best_epoch - 1]["dev_loss"] if self.best_epoch else math.inf
-        if epoch >= self.config.first_judged_epoch and dev_loss < best_loss:
-            self.best_epoch = epoch
-            self.best_weights = {
-                name: tensor.to("cpu", copy=True, memory_format=torch.contiguous_format)
-                for name, tensor in self.network.state_dict().items()
-            }
+        return self.objective(self.network, step)
 
 
 def rate_factor(config: TrainingConfig, step: int, steps: int) -> float:
@@ -135,32 +89,29 @@ def rate_factor(config: TrainingConfig, step: int, steps: int) -> float:
     return 0.1 if config.schedule == "step" and periods else 1.0
 
 
-def balanced_loss(probabilities: Tensor, videos: Tensor, targets: Tensor) -> float:
-    """The log loss of each video's mean probabilities, with both classes weighing the same."""
-    right = videos.bincount(probabilities.gather(1, targets[videos, None])[:, 0]) / videos.bincount()
-    losses = -right.clamp(min=1e-12).log()
-    return (losses[targets == 0].mean() + losses[targets == 1].mean()).item() / 2
-
-
 def train_network(
-    config: TrainingConfig, build: Callable[[FitContext], Network], reader: Reader, context: FitContext
+    config: TrainingConfig,
+    build: Callable[[FitContext], Network],
+    reader: Reader,
+    context: FitContext,
+    augmenter: Augmenter | None = None,
 ) -> Model:
     """Trains a network, from the context's checkpoint if there is one. Returns the best weights and the curves."""
     logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)
     warnings.filterwarnings("ignore", message=".*(does not have many workers|LeafSpec|in eval mode|`srun`)")
     train, device = context.train, choose_device(context.params)
-    torch.manual_seed(context.seed)
+    lightning.seed_everything(context.seed, verbose=False)
     network = build(context).to(device)
-    examples = SampleDataset(reader, train.sources, config.train_frames)
+    examples = LabelledDataset(reader, train, config.train_frames, augmenter)
     spread = [Draw(int(i)) for i in subsample(len(examples), PREPARE_EXAMPLES, None)]
     first_batches = batches(examples, config.batch_size, torch.device("cpu"), spread)
-    network.prepare(on_device(inputs, device) for inputs, _ in first_batches)
+    network.prepare(on_device(inputs, device) for inputs, *_ in first_batches)
 
     size = config.batch_size * config.batches_joined(len(set(train.groups)))
     steps = math.ceil(config.epoch_size / config.batch_size if config.epoch_size else len(examples) / size)
-    targets, groups = (np.array(column)[examples.videos] for column in (train.targets, train.groups))
-    sampler = BalancedSampler(targets, groups, steps * size, context.seed)
-    learner = Learner(config, network, context, sampler, steps * config.epochs)
+    sampler = BalancedSampler(examples.targets, examples.groups, steps * size, context.seed)
+    dev_batches = batches(SampleDataset(reader, context.dev.sources, config.dev_frames), config.batch_size, device)
+    best = KeepBest(config, network, dev_batches, context.dev.targets)
     precision = choose_precision(context.params, device, network)
     trainer = lightning.Trainer(
         accelerator=device.type,
@@ -170,7 +121,7 @@ def train_network(
         deterministic="warn",
         num_sanity_val_steps=0,
         logger=False,
-        callbacks=[SaveEachEpoch(context.checkpoint)],
+        callbacks=[SeedEachEpoch(context.seed, sampler), best, SaveEachEpoch(context.checkpoint)],
         enable_model_summary=False,
         enable_progress_bar=False,
         # Snakemake owns the cluster: Lightning must not take over when it sees SLURM's variables.
@@ -178,16 +129,19 @@ def train_network(
     )
     torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
     if device.type == "cuda" and network.graph_capturable:
-        inputs, _ = next(iter(batches(examples, size, torch.device("cpu"), sampler)))
+        inputs, *_ = next(iter(batches(examples, size, torch.device("cpu"), sampler)))
         capture_cuda_graph(network, network.augment(inputs.to(device)), precision)
-    dev_batches = batches(SampleDataset(reader, context.dev.sources, config.dev_frames), config.batch_size, device)
+    collate, validation = None, None
+    if learner := network.own_learner():
+        collate = images_and_labels
+        if is_overridden("validation_step", learner):
+            validation = batches(LabelledDataset(reader, context.dev, config.dev_frames), size, device, None, collate)
+    else:
+        learner = Learner(config, network, max(train.groups) + 1, steps * config.epochs)
     resumed = context.checkpoint if context.checkpoint.exists() else None
-    trainer.fit(learner, batches(examples, size, device, sampler), dev_batches, ckpt_path=resumed)
-    if len(learner.curves) < config.epochs:
-        raise FacepadError("training was interrupted")
+    trainer.fit(learner, batches(examples, size, device, sampler, collate), validation, ckpt_path=resumed)
+    if len(best.curves) < config.epochs:
+        raise FacepadError(f"training stopped after {len(best.curves)} of its {config.epochs} epochs")
 
-    record = {"device": device.type, "precision": precision, "best_epoch": learner.best_epoch, "curves": learner.curves}
-    return {
-        WEIGHTS: safetensors.torch.save(learner.best_weights),
-        "training.json": json.dumps(record, indent=1).encode(),
-    }
+    record = {"device": device.type, "precision": precision, "best_epoch": best.best_epoch, "curves": best.curves}
+    return {WEIGHTS: safetensors.torch.save(best.best_weights), "training.json": json.dumps(record, indent=1).encode()}

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 class FileFeatures(VideoFeatures):
     """One row for a sample with a face: the properties of its file, and the face's size and place."""
 
+    OUTLINE_ONLY = True
+
     def compute(self, video: Path, track: Track) -> Rows:
         from facepad.features.measures import files
 

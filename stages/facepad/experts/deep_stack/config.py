@@ -44,7 +44,7 @@ class BinaryCnn(DeepExpert):
     }
 
     backbone: BackboneName = "resnet50.tv_in1k"
-    """A convolutional timm model, with its tag. The paper's rate suits the classic weights: `a1` ones hardly learn."""
+    """[Any backbone](research.md#backbones). The paper's rate suits the classic weights: `a1` ones hardly learn."""
     feature_level: int = -1
     """Which of the backbone's feature maps is classified; the layers after it are dropped."""
     view: View = View(size=224, margin=1.8, aligned=False, stride=3)
@@ -75,7 +75,7 @@ class BinaryCnn(DeepExpert):
     def network(self, context: FitContext | None = None) -> Network:
         from facepad.experts.deep_stack.model import BinaryCnnNet
 
-        return BinaryCnnNet(self.backbone, self.feature_level, pretrained=context is not None)
+        return BinaryCnnNet(self.backbone, self.view.size, self.feature_level, pretrained=context is not None)
 
 
 class PhotoExpert(BinaryCnn):

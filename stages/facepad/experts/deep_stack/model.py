@@ -12,9 +12,9 @@ from facepad.experts.networks.pretrained import Backbone
 class BinaryCnnNet(Network):
     graph_capturable = True
 
-    def __init__(self, backbone: str, level: int, pretrained: bool) -> None:
+    def __init__(self, backbone: str, size: int, level: int, pretrained: bool) -> None:
         super().__init__()
-        self.backbone = Backbone(backbone, level, pretrained)
+        self.backbone = Backbone(backbone, size, level, pretrained)
         self.width, self.gains_from_cpu_bf16 = self.backbone.width, self.backbone.gains_from_cpu_bf16
         self.head = nn.Linear(self.width, 2)
 

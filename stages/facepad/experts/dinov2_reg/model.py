@@ -13,6 +13,7 @@ from facepad.errors import FacepadError
 from facepad.experts.dinov2_reg.augment import fas_aug, with_live_patches
 from facepad.experts.networks.network import Network, Objective, Step
 from facepad.experts.networks.pretrained import TimmModel
+from facepad.store.backbones import timm_config
 
 
 class LossSettings(NamedTuple):
@@ -36,9 +37,9 @@ class Encoder(TimmModel):
 
     def __init__(self, name: str, size: int, pretrained: bool) -> None:
         unsuited = FacepadError(f"dinov2_reg needs one of timm's plain vision transformers with a class token: {name}")
-        if not timm.is_model(name) or name.split(".")[0] not in timm.list_models(module="vision_transformer"):
+        if timm_config(name)[0] not in timm.list_models(module="vision_transformer"):
             raise unsuited
-        super().__init__(name, pretrained, num_classes=0, img_size=size)
+        super().__init__(name, size, pretrained, num_classes=0)
         if not isinstance(self.layers, VisionTransformer) or not self.layers.has_class_token:
             raise unsuited
         self.width: int = self.layers.embed_dim

@@ -67,7 +67,7 @@ class FoundationExpert(Expert):
     """The settings that both share."""
 
     backbone: BackboneName = "vit_small_patch14_dinov2.lvd142m"
-    """A timm model, with its tag."""
+    """[Any backbone](research.md#backbones)."""
     depths: list[Annotated[float, Field(gt=0, le=1)]] = Field(default=[0.75, 1.0], min_length=1)
     """Where the backbone is read, as fractions of its blocks. Earlier ones take a poor camera for a screen."""
     view: View = View(size=224, margin=1.15, aligned=False, stride=15)

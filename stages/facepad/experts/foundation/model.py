@@ -5,10 +5,9 @@ import zlib
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from inspect import signature
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-import timm
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
@@ -24,10 +23,7 @@ class FeatureExtractor(TimmModel):
     """Maps (N, size, size, 3) uint8 to (N, width): at each depth the cells' mean and spread, and any class token."""
 
     def __init__(self, name: str, size: int, depths: Sequence[float], pretrained: bool) -> None:
-        if not timm.is_model(name):
-            raise FacepadError(f"timm has no model {name}")
-        config: Any = timm.get_pretrained_cfg(name)
-        super().__init__(name, pretrained, num_classes=0, **({"img_size": size} if config.fixed_input_size else {}))
+        super().__init__(name, size, pretrained, num_classes=0)
         if not (inner := getattr(self.layers, "forward_intermediates", None)):
             raise FacepadError(f"timm cannot give the inner features of {name}: choose another backbone")
         offered = signature(inner).parameters

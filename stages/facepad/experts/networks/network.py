@@ -51,6 +51,10 @@ class Network(nn.Module):
     def objective(self, groups: int) -> Objective:
         return Objective()
 
+    def own_learner(self) -> Any:
+        """A `LightningModule` that trains it with a loss and an optimiser of its own, if it has one."""
+        return None
+
     def rate_factors(self) -> dict[nn.Parameter, float]:
         """The parameters that learn at another rate than the method's, each with its factor on that."""
         return {}
@@ -67,6 +71,11 @@ class Network(nn.Module):
     def augment(self, batch: Any) -> Any:
         """Augments a training batch on its own device."""
         return batch
+
+
+def as_planes(crops: Tensor) -> Tensor:
+    """Turns (..., H, W, 3) uint8 into (..., 3, H, W) in 0..1, as torchvision's datasets give them."""
+    return crops.movedim(-1, -3).contiguous() / 255
 
 
 def cells(features: Tensor) -> Tensor:

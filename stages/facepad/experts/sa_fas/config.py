@@ -96,5 +96,5 @@ class SaFas(MultiDomainExpert):
         from facepad.experts.sa_fas.model import LossSettings, SaFasNet
 
         loss = LossSettings(self.contrast_weight, self.temperature, self.align_after, self.alignment)
-        backbone = Backbone(self.backbone, self.feature_level, pretrained=context is not None)
+        backbone = Backbone(self.backbone, self.view.size, self.feature_level, pretrained=context is not None)
         return SaFasNet(backbone, self.max_rotation, self.least_area, loss)

@@ -111,7 +111,7 @@ class SsdgR(Ssdg):
     def network(self, context: FitContext | None = None) -> Network:
         from facepad.experts.networks.pretrained import Backbone
 
-        backbone = Backbone(self.backbone, self.feature_level, pretrained=context is not None)
+        backbone = Backbone(self.backbone, self.view.size, self.feature_level, pretrained=context is not None)
         if self.fresh_last_stage:
             backbone.reset_last_stage()
         return self._around(backbone)

@@ -18,12 +18,7 @@ from facepad.simulation.varied.screens import reflection
 
 def render_print(augmented: AugmentedScene, index: int, rates: ArtefactRates, rng: Rng) -> Image:
     """Renders one of the scene's frames as a printed RGBA sheet."""
-    ink: Field = gaussian_blur(Recompression(0.2, rng)(augmented(index)), rng.uniform(0, 0.9)).astype(np.float32) / 255
-    gamut = filters.saturation_matrix(0 if rng.random() < 0.06 else rng.uniform(0.5, 1.15), 0.07, rng)
-    gain = (log_uniform(rng, 0.7, 1.35) * rng.uniform(0.92, 1.08, 3)).astype(np.float32)
-    ink = filters.s_curve(cv2.transform(ink, gamut).clip(0, 1) ** gain, rng.uniform(-0.2, 0.35))
-    ink += _print_texture(rates, rng) * (0.15 + 3.4 * ink * (1 - ink))
-
+    ink = lay_ink(augmented(index), rates, rng)
     shape, overlay = RoundedRect.sample(rng), Overlay()
     if rng.random() < rates.edge + 0.15:
         if rng.random() < 0.25:
@@ -34,12 +29,26 @@ def render_print(augmented: AugmentedScene, index: int, rates: ArtefactRates, rn
             shape = shape.padded(maybe_uniform(rng, 0.65, 0.02, 0.4), maybe_uniform(rng, 0.65, 0.02, 0.4))
             overlay.set_alpha(shape.mask())
             add_hands(overlay, shape, rng)
+    return overlay.to_sheet(on_paper(ink, rates, rng))
 
+
+def lay_ink(frame: Image, rates: ArtefactRates, rng: Rng) -> Field:
+    """The (H, W, 3) ink that a printer lays down for a frame, from 0 for black to 1."""
+    ink: Field = gaussian_blur(Recompression(0.2, rng)(frame), rng.uniform(0, 0.9)).astype(np.float32) / 255
+    gamut = filters.saturation_matrix(0 if rng.random() < 0.06 else rng.uniform(0.5, 1.15), 0.07, rng)
+    gain = (log_uniform(rng, 0.7, 1.35) * rng.uniform(0.92, 1.08, 3)).astype(np.float32)
+    ink = filters.s_curve(cv2.transform(ink, gamut).clip(0, 1) ** gain, rng.uniform(-0.2, 0.35))
+    ink += _print_texture(rates, rng) * (0.15 + 3.4 * ink * (1 - ink))
+    return ink
+
+
+def on_paper(ink: Field, rates: ArtefactRates, rng: Rng) -> Image:
+    """The ink as a camera sees it."""
     # Paper is neither as white as a highlight nor as black as a shadow, and it takes the room's light as one plane.
     paper = rng.uniform(0.68, 0.98) * np.sqrt(filters.colour_cast(rng.normal(-0.05, 0.2), rng.normal(0, 0.05)))
     black = rng.uniform(0.05, 0.26) * np.sqrt(filters.colour_cast(rng.normal(0, 0.4), rng.normal(0, 0.15)))
     seen = (black + ink.clip(0, 1) * (paper - black)) * _paper_shading(rng)[..., None]
-    return overlay.to_sheet(to_uint8(255 * np.sqrt(seen**2 + reflection(rates.gloss, rng))))
+    return to_uint8(255 * np.sqrt(seen**2 + reflection(rates.gloss, rng)))
 
 
 def _print_texture(rates: ArtefactRates, rng: Rng) -> Field:

@@ -1,0 +1,1 @@
+"""A user's own `torch.nn.Module` or `LightningModule`, as a method."""
