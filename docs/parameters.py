@@ -112,7 +112,7 @@ def main() -> None:
         print(f"### `{name}`\n\n{table(['Key', '`paper`', '`quick`', 'Meaning'], iter(own))}")
     others = {"Your own module": ModuleExpert} | {f"The kind `{n}`": KINDS[n] for n in KINDS if n not in METHODS}
     for title, kind in others.items():
-        rows = (row for row in keys(kind) if row != common.get(row[0]) and row[0] != "module")
+        rows = (row for row in keys(kind) if row != common.get(row[0]) and row[0] != "`module`")
         quick = f"The `quick` recipe sets {shown(kind.QUICK)}.\n" * bool(kind.QUICK)
         print(f"### {title}\n\n{table(['Key', 'Default', 'Meaning'], rows)}\n{quick}".rstrip() + "\n")
 

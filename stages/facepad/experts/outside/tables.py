@@ -19,20 +19,19 @@ def look_up(
     file: Path, wanted: list[Video], known: list[Video], logits: bool, attack_high: bool, stacked: bool
 ) -> tuple[dict[str, float], str]:
     """The wanted samples' scores by sha256, and a remark on the rows that are of no known sample."""
-    scores, surplus = _by_name(file, known)
+    scores, surplus = _by_content(file, known)
     wanted = [video for video in wanted if not video.mixed]
     strange = f" {_remark(surplus)}." if surplus else ""
     refuse(
         f"{file} lacks samples{' that a stacker or the leaderboard needs' if stacked else ' of dev or test'}.{strange} "
         "Add these, with an empty score where the method found no face:",
-        sorted(video.path for video in wanted if video.name not in scores),
+        sorted(video.path for video in wanted if video.sha256 not in scores),
     )
-    copies: dict[str, list[float]] = defaultdict(list)
+    table = {}
     for video in wanted:
-        if not math.isnan(score := scores[video.name]):
-            score = (1 + math.tanh(score / 2)) / 2 if logits else score
-            copies[video.sha256].append(1 - score if attack_high else score)
-    table = {sha256: fmean(its) for sha256, its in copies.items()}
+        if copies := [score for score in scores[video.sha256] if not math.isnan(score)]:
+            score = (1 + math.tanh(fmean(copies) / 2)) / 2 if logits else fmean(copies)
+            table[video.sha256] = 1 - score if attack_high else score
     if not table:
         raise FacepadError(f"{file} has only empty scores")
     if stacked and not all(0 <= score <= 1 for score in table.values()):
@@ -51,21 +50,24 @@ def _normalised(path: str) -> str:
     return unicodedata.normalize("NFC", posixpath.normpath(path.replace("\\", "/")))
 
 
-def _by_name(file: Path, known: list[Video]) -> tuple[dict[str, float], list[str]]:
-    """Each sample's score under its name, and the paths that are of none. A path may start with its dataset."""
-    meanings: dict[str, set[str]] = defaultdict(set)
+def _by_content(file: Path, known: list[Video]) -> tuple[dict[str, list[float]], list[str]]:
+    """The scores of each sample's copies under its sha256, and the paths that are of no sample."""
+    meanings: dict[str, dict[str, str]] = defaultdict(dict)
     for video in known:
-        meanings[_normalised(video.path)].add(video.name)
-    meanings |= {_normalised(v.name): {v.name} for v in known if _normalised(v.name) not in meanings}
-    scores: dict[str, float] = {}
-    surplus, problems = [], []
+        meanings[_normalised(video.path)][video.sha256] = video.name
+    # A path may start with its dataset.
+    meanings |= {_normalised(v.name): {v.sha256: v.name} for v in known if _normalised(v.name) not in meanings}
+    given: dict[str, float] = {}
+    scores, surplus, problems = defaultdict[str, list[float]](list), [], []
     for line, row in read_saved_rows(file, ("path", "score"), other_names={"path": COLUMNS["path"].split()}):
-        score, names = saved_score(file, line, row["score"]), sorted(meanings.get(_normalised(row["path"]), ()))
-        if not names:
+        score, path = saved_score(file, line, row["score"]), _normalised(row["path"])
+        if path not in meanings:
             surplus.append(row["path"])
-        elif len(names) > 1:
-            problems.append(f"line {line}: several datasets have {row['path']}: write {' or '.join(names)}")
-        elif str(scores.setdefault(names[0], score)) != str(score):
-            problems.append(f"line {line}: {row['path']} already has another score")
+        elif len(meanings[path]) > 1:
+            problems.append(f"line {line}: several datasets have {path}: write {' or '.join(meanings[path].values())}")
+        elif str(given.setdefault(path, score)) != str(score):  # As text, NaN equals itself.
+            problems.append(f"line {line}: {path} already has another score")
+        else:
+            scores[next(iter(meanings[path]))].append(score)
     refuse(f"{file} cannot be used:", problems)
     return scores, surplus
