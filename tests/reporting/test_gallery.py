@@ -36,6 +36,15 @@ def test_flow_is_red_where_the_face_moves_right_within_its_window(drifting):
     assert image[y, x, 1] > image[y, x, 0] + 50
 
 
+def test_each_view_gets_a_panel(drifting):
+    wide = VIEW.model_copy(update={"margin": 3.0})
+    one, two = (
+        draw(drifting, track_face(drifting, Extract()), views, [VIEW], Align(), Flow())
+        for views in ([wide], [VIEW, wide])
+    )
+    assert np.array_equal(two[PANEL:, -2 * PANEL : -PANEL], one[:PANEL, -PANEL:])
+
+
 def test_the_gallery_has_the_worst_errors_first_and_commands_that_quote_names(invented, visit):
     row = next(
         r for r in load_rows(invented.results.folder / "evaluation.json") if (r.protocol, r.method) == ("_mine", "gcn")

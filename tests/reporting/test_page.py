@@ -5,6 +5,7 @@ import shutil
 import string
 import subprocess
 import sys
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -84,6 +85,20 @@ def test_errors_by_domain_are_those_of_the_score_files(invented, page):
     assert ["gcn", *expected] in table(page, f"{SECTION} table:has(.group)")
 
 
+def test_errors_by_subject_come_worst_first_and_dev_is_drawn_beside_test(invented, page):
+    errors = Counter()
+    for row in load_rows(invented.results.folder / "evaluation.json"):
+        for run in row.runs if row.protocol == "_mine" and not row.control else []:
+            scores, threshold = invented.results.scores(run, "test"), row.seeds[str(run.seed)]["threshold"]
+            errors.update(scores.subjects[(scores.values >= threshold) != scores.bona_fide].tolist())
+    headings = page.locator(f"{SECTION} details:has-text('Errors by subject') th.group").all_inner_texts()
+    counts = [errors[f"_mine/{heading.split('n = ')[0].strip()}"] for heading in headings]
+    assert counts == sorted(errors.values(), reverse=True)
+    dev, test = page.locator(f"{SECTION} .pairs .charts").first.locator("figure").all()
+    assert "dev" in dev.inner_text() and dev.bounding_box()["y"] == test.bounding_box()["y"]
+    assert dev.locator("path.chosen").get_attribute("d") == test.locator("path.chosen").get_attribute("d")
+
+
 def test_a_stacks_weight_is_how_its_score_follows_the_expert(invented, page):
     def scores(folder):
         return [float(row["score"]) for row in saved(invented.results.folder / folder / "seed3/dev.csv")]
@@ -96,9 +111,9 @@ def test_a_stacks_weight_is_how_its_score_follows_the_expert(invented, page):
 
 def test_every_chart_is_drawn_and_a_curve_can_be_hidden(page):
     titles = page.eval_on_selector_all(f"{SECTION} svg", "all => all.map(svg => svg.ariaLabel)")
-    assert sorted(titles) == sorted(
-        ["DET", "ROC", "stack", *["gcn", "other", "shortcut"] * 2, "gcn by class", "gcn by domain"]
-    )
+    networks = ["gcn", "other", "shortcut"]
+    histograms = [f"{method}, {split}" for method in ("stack", *networks) for split in ("dev", "test")]
+    assert sorted(titles) == sorted(["DET", "ROC", *histograms, *networks, "gcn by class", "gcn by domain"])
     page.locator(f"{SECTION} summary", has_text="DET").evaluate("summary => summary.parentNode.open = true")
     page.locator(f"{SECTION} label", has_text="other").uncheck()
     assert page.locator(f"{SECTION} path.off").all_text_contents() == ["other"] * 4

@@ -82,6 +82,15 @@ def test_the_saved_network_scores_as_it_did_in_training_and_dev_picked_it(trial,
     assert loss == pytest.approx(min(losses), rel=2e-3, abs=1e-6)
 
 
+@pytest.mark.parametrize("name", ["flow_3dcnn", "rgb_3dcnn", "lstm_cnn", "maddg", "gain", "foundation_lora"])
+@pytest.mark.slow
+def test_every_kind_of_example_can_be_augmented(trial, name):
+    effects = {"crop": 0.5, "erase": 0.5} | ({} if name == "flow_3dcnn" else {"compression": 0.5, "prints": 0.2})
+    short = {"epochs": 2, "epoch_size": 8}
+    plain, augmented = trial(name, **short).fit("plain"), trial(name, augment=effects, **short).fit()
+    assert record_of(plain)["curves"] != record_of(augmented)["curves"]
+
+
 def test_a_backbone_learns_at_its_share_of_the_rate(trial):
     # Adam's first step moves a weight by the rate, whatever the size of its gradient.
     settings = {"epochs": 1, "epoch_size": 8, "schedule": "constant", "weight_decay": 0, "learning_rate": 0.01}

@@ -37,7 +37,7 @@ def init(
     from facepad.pipeline.scaffold import init_project
 
     init_project(folder, dataset or [], test, protocol or [], recipe, method or [], mix)
-    print(f"Made {folder}. With facepad's environment active, run `dvc repro` in it.")
+    print(f"Made a project in {folder.absolute()}\nWith facepad's environment active, run `dvc repro` there.")
 
 
 @app.command()

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+import simplejpeg
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
@@ -73,7 +74,7 @@ class Augmenter:
         if rng.random() < settings.blur:
             effects.append(_on_pixels(partial(_blur, settings.blur_sigma * rng.uniform(0.1, 1))))
         if rng.random() < settings.compression:
-            effects.append(_on_pixels(partial(functional.jpeg, quality=int(rng.integers(settings.jpeg_quality, 101)))))
+            effects.append(partial(_compress, int(rng.integers(settings.jpeg_quality, 101))))
         if rng.random() < settings.erase:
             effects.append(partial(_erase, Box.draw(settings.erase_area * rng.uniform(0.1, 1), rng)))
         return effects
@@ -96,6 +97,18 @@ def _colour(brightness: float, contrast: float, saturation: float, hue: float, p
 def _blur(sigma: float, planes: Tensor) -> Tensor:
     reach = min(round(3 * sigma) + 1, planes.shape[-1] - 1)
     return functional.gaussian_blur(planes, [2 * reach + 1] * 2, [sigma] * 2)
+
+
+def _each_frame(change: Callable[[Array, int], Array], part: Array) -> Array:
+    frames = part.reshape(-1, *part.shape[-3:])
+    return np.stack([change(frame, index) for index, frame in enumerate(frames)]).reshape(part.shape)
+
+
+def _compress(quality: int, part: Array, content: Content) -> Array:
+    def through_jpeg(frame: Array, index: int) -> Array:
+        return simplejpeg.decode_jpeg(simplejpeg.encode_jpeg(np.ascontiguousarray(frame), quality, "RGB", "420"))
+
+    return _each_frame(through_jpeg, part) if content in PIXELS else part
 
 
 def _crop(box: Box, part: Array, content: Content) -> Array:
@@ -124,8 +137,7 @@ def _recapture(render: Callable[[Array, int], Array], still: bool, part: Array, 
     if content == "clip" and still:
         return render(part[0], 0)[None].repeat(len(part), axis=0)
     if content in PIXELS:
-        frames = part.reshape(-1, *part.shape[-3:])
-        return np.stack([render(frame, index) for index, frame in enumerate(frames)]).reshape(part.shape)
+        return _each_frame(render, part)
     if still and content == "landmarks":
         return part[:1].repeat(len(part), axis=0)
     return np.zeros_like(part) if still and content == "flow" else part
