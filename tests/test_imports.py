@@ -27,5 +27,5 @@ def test_there_is_no_cycle():
 
 def test_a_papers_model_takes_plain_arguments():
     models = [module for module in FILES if module.startswith("facepad.experts.") and module.endswith(".model")]
-    assert len(models) == 11 and all(f"{module.removesuffix('model')}config" in FILES for module in models)
+    assert len(models) == 12 and all(f"{module.removesuffix('model')}config" in FILES for module in models)
     assert not [name for module in models for name in imports_of(module) if name.endswith(".config")]

@@ -11,7 +11,8 @@ from typing import Any
 from facepad.errors import FacepadError, unknown
 from facepad.experts.baselines.config import BASELINES
 from facepad.experts.baselines.shortcut import Shortcut
-from facepad.experts.custom.config import ModuleExpert
+from facepad.experts.compact.config import Compact
+from facepad.experts.custom.config import EXPORTED_MODULE, ExportedModule, ModuleExpert
 from facepad.experts.deep_stack.config import BinaryCnn, PhotoExpert, VideoExpert
 from facepad.experts.dinov2_reg.config import Dinov2Reg
 from facepad.experts.expert import Expert
@@ -50,6 +51,7 @@ METHODS: dict[str, type[Method]] = {
     "foundation": Foundation,
     "foundation_lora": FoundationLora,
     "full_stack": FullStack,
+    "compact": Compact,
     "shortcut": Shortcut,
 }
 KINDS: dict[str, type[Method]] = METHODS | {"scores": OutsideScores, "onnx": OnnxModel}
@@ -83,6 +85,8 @@ def look_in(project: Path) -> None:
 def class_of(kind: object) -> type[Method]:
     """A name in the registry, or a user's own class as `package.module:Class`."""
     module, own, name = str(kind).partition(":")
+    if kind == EXPORTED_MODULE:
+        return ExportedModule
     if not own:
         if module not in KINDS:
             raise ValueError(unknown("method", kind, KINDS))

@@ -1,5 +1,7 @@
 """An exported method, which needs no project, DVC or MLflow."""
 
-from facepad.detector.detector import Detector, Verdict
+from facepad.detector.detector import Detector
+from facepad.detector.stream import Stream
+from facepad.detector.verdict import Verdict
 
-__all__ = ["Detector", "Verdict"]
+__all__ = ["Detector", "Stream", "Verdict"]

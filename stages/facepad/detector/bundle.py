@@ -6,13 +6,14 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator
 
 from facepad.datasets.videos import Task
 from facepad.detector.released import with_added
 from facepad.errors import FacepadError, refuse
+from facepad.experts.custom.config import EXPORTED_MODULE
 from facepad.experts.expert import Expert, Model
 from facepad.experts.method import Method
 from facepad.methods import KINDS, resolve
@@ -20,12 +21,13 @@ from facepad.params.schema import Align, Extract, Flow
 from facepad.params.section import Section
 from facepad.params.types import BackboneName, Name
 from facepad.store.backbones import file_name, is_repository
-from facepad.store.files import read_json
+from facepad.store.files import read_json, write_json
 from facepad.store.hashes import sha256
 
 FORMAT = 1
 DESCRIPTION = "detector.json"
 LINEAGE = "lineage.json"
+REQUIREMENTS = "requirements.txt"
 CARD = "README.md"
 FACE_MODELS = "face_models"
 MODELS = "models"
@@ -46,6 +48,10 @@ class Bundle(Section):
     """For the method and any experts that it stacks, the sha256 of each file."""
     backbones: dict[BackboneName, str] = Field(default={})
     """The sha256 of each pretrained model that computes features."""
+    onnx: Literal["fp32", "int8"] | None = None
+    """Set if its networks are ONNX graphs."""
+    extractors: dict[Name, str] = Field(default={})
+    """The sha256 of each graph that then stands in for a backbone."""
     extract: Extract
     align: Align
     flow: Flow
@@ -72,7 +78,8 @@ class Bundle(Section):
     @property
     def foreign_kinds(self) -> list[str]:
         """The classes that it names and that are not facepad's."""
-        return sorted({str(settings.get("kind", name)) for name, settings in self.methods.items()} - set(KINDS))
+        kinds = {str(settings.get("kind", name)) for name, settings in self.methods.items()}
+        return sorted(kinds - {*KINDS, EXPORTED_MODULE})
 
     def resolve_methods(self, folder: Path, allow: Collection[str] = ()) -> dict[str, Method]:
         """Its methods, with the settings that they were exported with. Only the kinds in `allow` are imported."""
@@ -90,6 +97,10 @@ class Bundle(Section):
             raise FacepadError(str(error).replace("params.yaml", str(folder / DESCRIPTION))) from None
         refuse(f"{folder / DESCRIPTION} lacks the settings of:", sorted({*methods, *self.files} - set(self.methods)))
         return methods
+
+    def save(self, folder: Path) -> None:
+        """Writes `detector.json`. Without ONNX it has only the keys that every version knows."""
+        write_json(folder / DESCRIPTION, self.model_dump(exclude=None if self.onnx else {"onnx", "extractors"}))
 
     def model(self, folder: Path, name: str) -> Model:
         paths = {file: inside(folder, MODELS, name, file) for file in self.files[name]}
@@ -109,6 +120,7 @@ class Bundle(Section):
         """Copies its models and pretrained weights into another export, and nothing else that lies in the folder."""
         places: list[tuple[str, ...]] = [(MODELS, name, file) for name, files in self.files.items() for file in files]
         places += [(part, path.name) for part in (FACE_MODELS, BACKBONES) for path in inside(folder, part).glob("*")]
+        places += [(REQUIREMENTS,)] if inside(folder, REQUIREMENTS).is_file() else []
         for place in places:
             inside(to, *place).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(inside(folder, *place), inside(to, *place))

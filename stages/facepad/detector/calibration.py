@@ -6,23 +6,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from facepad.datasets.hashing import with_hashes
-from facepad.datasets.videos import BONA_FIDE, Listing, Video
-from facepad.detector.bundle import CARD, DESCRIPTION, LINEAGE, Bundle, inside, new_folder
+from facepad.datasets.videos import Listing, Video
+from facepad.detector.assessment import CALIBRATION, assess, fitted_on, hashed
+from facepad.detector.bundle import CARD, LINEAGE, Bundle, inside, new_folder
 from facepad.detector.detector import Detector
-from facepad.errors import FacepadError, refuse
+from facepad.errors import refuse
 from facepad.evaluation.metrics import accepted
 from facepad.evaluation.scores import Scores
 from facepad.evaluation.targets import Rate, threshold_for
 from facepad.lineage.steps import Step
 from facepad.reporting.markdown import as_text
 from facepad.store.files import read_json, write_json, write_text
-from facepad.store.hashes import Memos
 
 DEFAULT_TARGET = 0.1
-STEP = "calibration"
 OLD_CARD = "\n\n---\n\n*The rest is the card from before calibration. Its threshold and figures no longer apply.*\n\n"
 
 
@@ -61,16 +57,14 @@ def calibrate(
 ) -> Calibration:
     """Writes `out`. Without a target, it is an APCER if there are attacks, and otherwise a BPCER."""
     with new_folder(out) as folder:
-        bundle, detector = Bundle.load(model), Detector(model, allow=allow)
-        if bundle.task != "spoofing":
-            raise FacepadError(f"{model} tells movements apart, and labels of bona fide and attack cannot calibrate it")
+        bundle, detector = Bundle.load(model), Detector(model, allow=allow, safeguards=False)
         chain = read_json(inside(model, LINEAGE))
         videos = _unseen(listing, chain["steps"])
-        scores = _scores(detector, listing.folder, videos)
+        scores = assess(detector, listing.folder, videos).scores
         rate, aim = target or ("bpcer" if scores.bona_fide.all() else "apcer", DEFAULT_TARGET)
         done = Calibration(rate, aim, threshold_for(scores, rate, aim), bundle.threshold, videos, scores)
         bundle.copy_files(model, folder)
-        write_json(folder / DESCRIPTION, bundle.model_dump() | {"threshold": done.threshold})
+        bundle.model_copy(update={"threshold": done.threshold}).save(folder)
         write_json(folder / LINEAGE, chain | {"steps": _with_step(chain["steps"], done)})
         write_text(folder / CARD, _card(bundle, done) + inside(model, CARD).read_text("utf-8").split(OLD_CARD)[-1])
     return done
@@ -78,9 +72,7 @@ def calibrate(
 
 def _unseen(listing: Listing, steps: list[dict[str, Any]]) -> list[Video]:
     """The distinct samples. One that the model was fitted on scores too well to tell how new ones do."""
-    videos = with_hashes(listing.videos, listing.folder, Memos(None), "calibration")
-    splits = (step for step in steps if step["stage"] == "index" and not step["name"].endswith("/test"))
-    learned = {sha256 for step in splits for sha256 in step["videos"].values()}
+    videos, learned = hashed(listing), fitted_on(steps)
     refuse("The detector was fitted on these. Leave them out:", [v.path for v in videos if v.sha256 in learned])
     distinct = {video.sha256: video for video in videos}
     both = [video.path for video in videos if video.label != distinct[video.sha256].label]
@@ -88,21 +80,11 @@ def _unseen(listing: Listing, steps: list[dict[str, Any]]) -> list[Video]:
     return list(distinct.values())
 
 
-def _scores(detector: Detector, folder: Path, videos: list[Video]) -> Scores:
-    verdicts = [detector.predict(folder / video.path) for video in videos]
-    refuse("These could not be read:", [f"{each.path}: {each.reason}" for each in verdicts if each.label is None])
-    rows = [
-        (video.label == BONA_FIDE, video.attack, np.nan if verdict.score is None else verdict.score, "", video.path)
-        for video, verdict in zip(videos, verdicts, strict=True)
-    ]
-    return Scores(*map(np.array, zip(*rows, strict=True)))
-
-
 def _with_step(steps: list[dict[str, Any]], done: Calibration) -> list[dict[str, Any]]:
     """The chain under a new first step. An earlier calibration decides nothing any more, and is dropped."""
-    steps = [step for step in steps if step["name"] != STEP]
+    steps = [step for step in steps if step["name"] != CALIBRATION]
     facts = {"threshold": done.threshold, "target": {done.rate: done.target}}
-    step = Step(STEP, facts, videos={video.path: video.sha256 for video in done.videos})
+    step = Step(CALIBRATION, facts, videos={video.path: video.sha256 for video in done.videos})
     return [vars(step) | {"inputs": [steps[0]["name"]]}, *steps]
 
 

@@ -1,122 +1,132 @@
-"""Scores files with an exported method."""
+"""Gives verdicts with an exported method."""
 
-import json
+import math
 import os
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Literal
+from typing import Any, Literal
 
-from facepad.datasets.hashing import sample_sha256
 from facepad.datasets.videos import ATTACK, BONA_FIDE
-from facepad.detector.bundle import BACKBONES, DESCRIPTION, FACE_MODELS, Bundle, inside, repositories_of
-from facepad.errors import FacepadError, SetupError, refuse
-from facepad.experts.expert import Expert
-from facepad.experts.inputs import Landmarks
-from facepad.faces.alignment import outline
-from facepad.faces.tracks import Track
-from facepad.params.schema import Input, Train
-from facepad.pipeline.preprocess import inputs_behind, prepare
-from facepad.stacking.fitting import MODEL
-from facepad.stacking.stackers import Stacker
-from facepad.store import weights
-from facepad.store.backbones import backbone_sha256, config_name
-from facepad.store.entries import read_entry
+from facepad.detector.bundle import Bundle
+from facepad.detector.samples import Given, as_sample, name_of, one_by_one, still_frame, unrelated_files
+from facepad.detector.scoring import Combined, Scoring, frames_scored
+from facepad.detector.stream import Stream
+from facepad.detector.stretches import stretches
+from facepad.detector.verdict import Evidence, Verdict
+from facepad.detector.watching import Tracks, Watcher
+from facepad.errors import FacepadError, SetupError
+from facepad.faces.census import faces_in
+from facepad.faces.tracking import track_of_face
+from facepad.frames.decoding import Sample, decode, is_single_still
+from facepad.frames.sampling import NOMINAL_FPS
+from facepad.params.schema import Train
 
 LABELS = {"spoofing": (ATTACK, BONA_FIDE), "movement": ("abnormal_movement", "normal_movement")}
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """What a detector makes of one file."""
-
-    path: str
-    score: float | None
-    """Higher means bona fide. None if the file could not be scored."""
-    label: str | None
-    """A file without a usable face is rejected as `attack`. None if it cannot be read."""
-    reason: str = ""
-    """Why there is no score."""
-    experts: dict[str, dict[str, float]] = field(default_factory=dict)
-    """Each expert's own `score`, and its `share`. The shares add up to the score, or to its log-odds."""
+NO_FACE = "no face was found"
 
 
 class Detector:
-    """An exported method, loaded from the folder that `facepad export` wrote.
-
-    A method from another package loads only if `allow` has its kind, as `package.module:Class`.
-    """
+    """An exported method, loaded from the folder that `facepad export` wrote. Threads may share one."""
 
     def __init__(
         self,
         folder: str | os.PathLike[str],
         accelerator: Literal["auto", "cpu", "cuda"] = "auto",
         allow: Collection[str] = (),
+        threshold: float | None = None,
+        safeguards: bool = True,
     ) -> None:
-        folder = Path(folder)
-        bundle = self._bundle = Bundle.load(folder)
-        self.threshold = bundle.threshold
-        methods = bundle.resolve_methods(folder, [allow] if isinstance(allow, str) else allow)
-        if not bundle.files.get(bundle.method):
-            raise FacepadError(f"{folder / DESCRIPTION} lists no model for {bundle.method}: copy or export it again")
-        self._method = methods[bundle.method]
-        self._experts = {name: each for name in bundle.files if isinstance(each := methods[name], Expert)}
-        self._inputs = [each for expert in self._experts.values() for each in expert.reads]
-        _use_own_weights(bundle, folder, inputs_behind(self._inputs), repositories_of(methods.values()))
-        self._fitted = (
-            json.loads(bundle.model(folder, bundle.method)[MODEL]) if isinstance(self._method, Stacker) else {}
+        """A method from another package loads only if `allow` has its kind, as `package.module:Class`.
+
+        Without `safeguards`, the score alone decides, as it does on the leaderboard.
+        """
+        if threshold is not None and not math.isfinite(threshold):
+            raise FacepadError("the threshold must be a finite number")
+        self._bundle = Bundle.load(Path(folder))
+        self.threshold = self._bundle.threshold if threshold is None else threshold
+        self.safeguards, self.task = safeguards, self._bundle.task
+        allowed = [allow] if isinstance(allow, str) else allow
+        self.scoring = Scoring(Path(folder), self._bundle, Train(accelerator=accelerator), allowed)
+
+    def predict(self, sample: Given, fps: float = NOMINAL_FPS) -> Verdict:
+        """Judges a still or a clip. One that cannot be read gives a verdict that says so. `fps` is that of an array."""
+        if count := len(unrelated_files(sample)):
+            reason = f"holds {count} files that are not the frames of one clip: `predict_many` gives each a verdict"
+            return Verdict(name_of(sample), None, None, reason)
+        return self.predict_clip(sample, fps)
+
+    def predict_many(self, samples: Iterable[Given], fps: float = NOMINAL_FPS) -> list[Verdict]:
+        """A verdict for each sample, in order, and for each file of a folder of unrelated ones."""
+        alone = isinstance(samples, str | os.PathLike | bytes)
+        return [self.predict_clip(each, fps) for each in one_by_one([samples] if alone else samples)]  # type: ignore[list-item]
+
+    def predict_clip(self, sample: Given, fps: float = NOMINAL_FPS) -> Verdict:
+        """As `predict`, but a folder is one clip whatever its files look like."""
+        try:
+            return replace(self._predict(self._opened(sample, fps)), path=name_of(sample))
+        except SetupError:  # The machine is at fault, not this sample.
+            raise
+        except FacepadError as error:
+            return Verdict(name_of(sample), None, None, str(error))
+
+    def predict_faces(self, picture: Given) -> list[Verdict]:
+        """A verdict for each face of a still, the largest first. Without a face, the one that `predict` gives."""
+        whole, params = self.predict(picture), self._bundle.extract
+        if whole.frames > 1:
+            return [Verdict(whole.path, None, None, "is a clip, and only a still's faces can be scored one by one")]
+        if not whole.frames:
+            return [whole]
+        sample = self._opened(picture, NOMINAL_FPS)
+        image, verdicts = next(decode(sample)).image(), []
+        for face in (faces := faces_in(image, params, small_too=True)):
+            tracks = {each.name: track_of_face(image, face, each, params) for each in self.scoring.tracks}
+            verdicts.append(self._score(sample, tracks, Evidence(1, 1, 1, len(faces), face)))
+        return [replace(verdict, path=whole.path) for verdict in verdicts] or [whole]
+
+    def stream(self, frames: Iterable[Any] = (), fps: float = NOMINAL_FPS) -> Stream:
+        """Starts a running verdict. `push` it each frame, or give the frames here and iterate over it."""
+        return Stream(self.scoring, self.watcher(), self._judge, frames, fps)
+
+    def watcher(self) -> Watcher:
+        return Watcher(self.scoring.tracks, self._bundle.extract)
+
+    def _opened(self, given: Given, fps: float) -> Sample:
+        """The sample, decoded already if it is a still, which would otherwise be decoded twice."""
+        sample = as_sample(given, fps)
+        if not self.scoring.needs_file and is_single_still(sample):
+            return [still_frame(frame.image()) for frame in decode(sample)]
+        return sample
+
+    def _predict(self, sample: Sample) -> Verdict:
+        watcher = self.watcher()
+        for frame in decode(sample):
+            watcher.add(frame)
+        return self._score(sample, watcher.take(), watcher.evidence)
+
+    def _score(self, sample: Sample, tracks: Tracks, evidence: Evidence) -> Verdict:
+        if not any(track.has_face for track in tracks.values()):
+            return self._judge(None, evidence, 0, NO_FACE)
+        outputs = self.scoring.outputs(sample, tracks)
+        if not (combined := self.scoring.combine({name: its.overall.item() for name, its in outputs.items()})):
+            unable = ", ".join(name for name in self.scoring.experts if name not in outputs)
+            remedy = "give a video" if evidence.frames == 1 else "give a video that shows it from the front"
+            return self._judge(None, evidence, 0, f"too few frames with a face for {unable}: {remedy}")
+        outputs = {name: outputs[name] for name in combined.experts}
+        if self.safeguards and combined.score >= self.threshold:
+            for stretch in stretches(self.scoring, sample, tracks, outputs):
+                evidence.scored(stretch)
+        return self._judge(combined, evidence, frames_scored(outputs, tracks), "")
+
+    def _judge(self, combined: Combined | None, evidence: Evidence, scored: int, problem: str) -> Verdict:
+        rejected, accepted = LABELS[self.task]
+        verdict = partial(
+            Verdict, "", frames=evidence.frames, frames_scored=scored, faces=evidence.faces, box=evidence.box
         )
-        params = Train(accelerator=accelerator)
-        self._scorers = {name: each.scorer(bundle.model(folder, name), params) for name, each in self._experts.items()}
-
-    def predict(self, file: str | os.PathLike[str]) -> Verdict:
-        """Scores a video, a still or a folder of frames. A file that cannot be read gives a verdict that says so."""
-        path, (rejected, accepted) = os.fspath(file), LABELS[self._bundle.task]
-        with TemporaryDirectory() as scratch:
-            folder = Path(scratch)
-            for wanted in inputs_behind(self._inputs):
-                inside(folder, wanted.name)  # Another package's input may be named after its settings.
-            try:
-                prepare(Path(path), self._inputs, self._bundle, folder)
-            except SetupError:  # The machine is at fault, not this file.
-                raise
-            except FacepadError as error:
-                return Verdict(path, None, None, str(error))
-            track = Track.load(folder / Landmarks().name, outline)
-            if not (len(track.frames) or track.boxes):
-                return Verdict(path, None, rejected, "no face was found")
-            able = [name for name, e in self._experts.items() if e.can_score([_frames(folder, i) for i in e.reads])]
-            if not (used := self._method.used(self._fitted, able) if isinstance(self._method, Stacker) else able):
-                unable = ", ".join(name for name in self._experts if name not in able)
-                remedy = "give a video" if len(track.times) == 1 else "give a video that shows it from the front"
-                return Verdict(path, None, rejected, f"too few frames with a face for {unable}: {remedy}")
-            key = sample_sha256(Path(path))
-            scores = {
-                name: self._scorers[name]({key: tuple(folder / i.name for i in self._experts[name].reads)}).overall
-                for name in used
-            }
-        shares, score = scores, scores[used[0]].item()
-        if isinstance(self._method, Stacker):
-            shares, score = self._method.shares(self._fitted, scores), self._method.combine(self._fitted, scores).item()
-        experts = {name: {"score": scores[name].item(), "share": shares[name].item()} for name in scores}
-        return Verdict(path, score, accepted if score >= self.threshold else rejected, "", experts)
-
-
-def _use_own_weights(bundle: Bundle, folder: Path, inputs: list[Input], repositories: list[str]) -> None:
-    """Has pretrained weights taken from the export, which must hold them all: nothing that it names is downloaded."""
-    bundle.check_weights(folder)
-    needed = {each.pretrained for each in inputs if each.pretrained}
-    refuse(f"{folder} lacks the backbones:", sorted(needed - set(bundle.backbones)))
-    refuse(
-        f"{folder} lacks the config of:",
-        [n for n in repositories if not (folder / BACKBONES / config_name(n)).exists()],
-    )
-    weights.also_look_in(folder / FACE_MODELS, folder / BACKBONES)
-    heading = f"This process already uses other weights under these names, so load {folder} in another:"
-    refuse(heading, [name for name, its in bundle.backbones.items() if backbone_sha256(name) != its])
-
-
-def _frames(folder: Path, wanted: Input) -> int:
-    with read_entry(folder / wanted.name) as entry:
-        return len(entry.array("frames"))
+        if combined is None:
+            return verdict(None, rejected, problem)
+        if combined.score < self.threshold:
+            return verdict(combined.score, rejected, "", combined.experts)
+        reason = (problem or evidence.objection(self.threshold)) if self.safeguards else ""
+        return verdict(combined.score, rejected if reason else accepted, reason, combined.experts)

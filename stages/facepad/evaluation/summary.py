@@ -16,6 +16,7 @@ from facepad.evaluation.notes import about_scores, resting_on_failures
 from facepad.evaluation.rows import (
     ACQUIRED_RATES,
     CLASS_COUNTS,
+    COUNTS,
     DEV_POINT_RATES,
     DEV_POINTS,
     FIXED_APCER,
@@ -45,6 +46,23 @@ def score_files(
     return "\n".join(_lines(found, fewest_attacks(tested), "from dev" if threshold is None else "as given"))
 
 
+def measure_alone(test: Scores, threshold: float, extra: dict[str, Any], remarks: list[str], as_json: bool) -> str:
+    """Measures scores at a threshold that came from elsewhere. What only dev could give is null."""
+    found = measure(test, test, threshold=threshold) | intervals(bootstrap([(test, threshold)], Evaluate().resamples))
+    found["notes"] = list(filter(None, [resting_on_failures(found), *remarks]))
+    found = {name: value for name, value in found.items() if "dev" not in name}
+    if as_json:
+        absent = (
+            "dev_eer",
+            *(name for name in COUNTS if "dev" in name),
+            *FIXED_APCER,
+            *DEV_POINT_RATES,
+            *ACQUIRED_RATES,
+        )
+        return json.dumps(dict.fromkeys(absent) | found | extra)
+    return "\n".join(_lines(found, fewest_attacks(test), "of the export"))
+
+
 def _about_subjects(dev: Scores, test: Scores) -> Iterator[str]:
     named = set(test.subjects.tolist())
     if "" in named:
@@ -59,7 +77,7 @@ def _lines(found: dict[str, Any], rarest: int, origin: str) -> Iterator[str]:
     yield "{bona_fide} bona fide, {attacks} attacks, {failures_to_acquire} failures to acquire".format(**found)
     yield f"Test subjects: {found['subjects']}"
     yield f"Threshold {origin}: {found['threshold']:.6g}"
-    for rate in RATES:
+    for rate in (rate for rate in RATES if rate in found):
         bounds = f" [{found[f'{rate}_low']:.2%}, {found[f'{rate}_high']:.2%}]" if f"{rate}_low" in found else ""
         yield f"{found[rate]:8.2%}  {rate.upper().replace('DEV_', 'Dev ')}{bounds}"
     yield from (f"{rate:8.2%}  APCER of {attack}" for attack, rate in found["apcer_by_attack"].items())
@@ -72,8 +90,8 @@ def _lines(found: dict[str, Any], rarest: int, origin: str) -> Iterator[str]:
         if apcer_name in found:
             reached = f"APCER {found[apcer_name]:.2%} and BPCER {found[bpcer_name]:.2%}"
             yield f"At dev's threshold for APCER {FIXED_APCER[rate]:.0%}, test has {reached}"
-    if any(found[f"failed_{name}"] for name in CLASS_COUNTS):
-        for split, prefix in (("test", ""), ("dev", "dev_")):
+    if any(found.get(f"failed_{name}") for name in CLASS_COUNTS):
+        for split, prefix in [("test", ""), ("dev", "dev_")][: 1 + ("dev_eer" in found)]:
             live, spoof = (f"{found[f'failed_{prefix}{n}']} of {found[prefix + n]}" for n in ("bona_fide", "attacks"))
             yield f"Failures to acquire in {split}: {live} bona fide, {spoof} attacks"
     if found["failures_to_acquire"] and "acquired_hter" in found:

@@ -70,6 +70,11 @@ class Expert(Method):
     def scorer(self, model: Model, params: Train) -> Scorer: ...
 
     @property
+    def reads_to_fit(self) -> tuple[Input, ...]:
+        """Those of its inputs that its scorer never opens. An export does not make them."""
+        return ()
+
+    @property
     def pretrained(self) -> str | None:
         """The timm model that it starts from."""
         return None

@@ -2,17 +2,9 @@
 
 from pathlib import Path
 
-from facepad.params.schema import Input
+from facepad.params.schema import TRACK, Landmarks
 
-TRACK = "track"
+__all__ = ["TRACK", "Landmarks", "Source"]
 
 Source = tuple[Path, ...]
 """One video's store entries, in the order of the expert's `reads`."""
-
-
-class Landmarks(Input):
-    """The track itself."""
-
-    @property
-    def name(self) -> str:
-        return TRACK

@@ -1,11 +1,12 @@
 """Reads an expert's examples from the store, one at a time, so that memory does not grow with the dataset."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from facepad.errors import FacepadError
 from facepad.experts.inputs import Source
@@ -41,6 +42,14 @@ class Reader(ABC):
         if self.CONTENT is None:
             raise FacepadError(f"`augment` needs {type(self).__name__} to say what it reads, in its CONTENT")
         return effect(example, self.CONTENT)
+
+
+def examples_of(reader: Reader, sources: Sequence[Source], limit: int | None) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Each example's video and frame: all of every video's, or at most `limit`, evenly spread."""
+    chosen = [np.array(reader.frames(source)) for source in sources]
+    if limit is not None:
+        chosen = [frames[subsample(len(frames), min(limit, len(frames)), None)] for frames in chosen]
+    return np.repeat(np.arange(len(sources)), [len(frames) for frames in chosen]), np.concatenate(chosen)
 
 
 @dataclass(frozen=True)

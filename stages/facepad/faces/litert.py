@@ -1,5 +1,7 @@
 """Runs one of MediaPipe's models with LiteRT."""
 
+import threading
+
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 from numpy.typing import NDArray
@@ -11,15 +13,22 @@ class LiteRtModel:
     """A single-threaded interpreter for a model that takes square images `size` pixels wide."""
 
     def __init__(self, name: str) -> None:
-        self._interpreter = Interpreter(model_content=mediapipe_file(name).read_bytes(), num_threads=1)
-        self._interpreter.allocate_tensors()
-        (details,) = self._interpreter.get_input_details()
+        self._content, self._own = mediapipe_file(name).read_bytes(), threading.local()
+        (details,) = self._interpreter().get_input_details()
         self.size = int(details["shape"][1])
         self._input = details["index"]
-        self._outputs = [output["index"] for output in self._interpreter.get_output_details()]
+        self._outputs = [output["index"] for output in self._interpreter().get_output_details()]
+
+    def _interpreter(self) -> Interpreter:
+        """This thread's own, because an interpreter keeps its input and output in itself."""
+        if not hasattr(self._own, "interpreter"):
+            self._own.interpreter = Interpreter(model_content=self._content, num_threads=1)
+            self._own.interpreter.allocate_tensors()
+        return self._own.interpreter
 
     def __call__(self, image: NDArray[np.float32]) -> list[NDArray[np.float32]]:
         """Returns the model's outputs for one (size, size, 3) image."""
-        self._interpreter.set_tensor(self._input, image[None])
-        self._interpreter.invoke()
-        return [self._interpreter.get_tensor(index)[0] for index in self._outputs]
+        interpreter = self._interpreter()
+        interpreter.set_tensor(self._input, image[None])
+        interpreter.invoke()
+        return [interpreter.get_tensor(index)[0] for index in self._outputs]

@@ -27,7 +27,7 @@ FAINTEST_FLOW = 0.5
 
 def draw(video: Path, track: Track, crops: list[View], flows: list[View], align: Align, solver: Flow) -> Image:
     """Draws the middle of the track's longest segment in each view or, without a face, the first frame alone."""
-    if not len(track.frames) and not track.boxes:
+    if not track.has_face:
         return _labelled(_fitted(next(decode(video)).image()), "no face", CROP)
     segment = max(track.segments() or [np.array([frame]) for frame in track.boxes], key=len)
     first = int(segment[(len(segment) - 1) // 2])

@@ -29,11 +29,11 @@ def search(image: Image, params: Extract, thorough: bool) -> Iterator[list[Mesh]
     A thorough search goes on to faces cropped tight, rotated or small. So many passes would turn up false ones,
     so these need a sure mesh.
     """
-    whole = _whole(image)
+    whole = whole_window(image)
     for window in [whole, *(_other_windows(image) if thorough else [])]:
-        for faces in _detector(params).detect(image, window, params.min_detection):
+        for faces in detector_of(params).detect(image, window, params.min_detection):
             sure = {face: window is whole and score >= params.sure_detection for face, score in faces.items()}
-            fits = (_confirm(image, face, params, sure[face]) for face in faces)
+            fits = (confirm(image, face, params, sure[face]) for face in faces)
             yield [mesh for mesh in fits if mesh is not None]
 
 
@@ -44,14 +44,14 @@ def find_box(image: Image, params: Extract) -> Window | None:
     """
 
     def faces_in(window: Window) -> list[Window]:
-        passes = _detector(params).detect(image, window, params.min_detection)
+        passes = detector_of(params).detect(image, window, params.min_detection)
         return [face for faces in passes for face in faces if abs(face.side) >= MIN_FACE_PIXELS]
 
-    if not (candidates := faces_in(_whole(image))):
+    if not (candidates := faces_in(whole_window(image))):
         return None
     upright = (window for window in _other_windows(image) if window.side == abs(window.side))
     sightings = candidates + [face for window in upright for face in faces_in(window)]
-    groups = ([other for other in sightings if _same_face(face, other)] for face in candidates)
+    groups = ([other for other in sightings if same_face(face, other)] for face in candidates)
     boxes = [
         Window(complex(np.mean([face.centre for face in group])), float(np.median([abs(face.side) for face in group])))
         for group in groups
@@ -60,23 +60,23 @@ def find_box(image: Image, params: Extract) -> Window | None:
     return max(boxes, key=lambda box: abs(box.side), default=None)
 
 
-def _same_face(one: Window, other: Window) -> bool:
+def same_face(one: Window, other: Window) -> bool:
     smaller, larger = sorted((abs(one.side), abs(other.side)))
     return abs(one.centre - other.centre) < smaller / 2 and larger < 2 * smaller
 
 
-def _detector(params: Extract) -> ModuleType:
+def detector_of(params: Extract) -> ModuleType:
     name = params.detector
     return blazeface if name == "blazeface" else import_module(f"facepad.faces.detectors.{name}")
 
 
-def _whole(image: Image) -> Window:
+def whole_window(image: Image) -> Window:
     height, width = image.shape[:2]
     return Window(complex(width, height) / 2, max(width, height))
 
 
 def _other_windows(image: Image) -> Iterator[Window]:
-    whole, (height, width) = _whole(image), image.shape[:2]
+    whole, (height, width) = whole_window(image), image.shape[:2]
     for padding in (1, PADDING):
         yield from (Window(whole.centre, whole.side * padding * turn) for turn in ROTATIONS if padding * turn != 1)
     for side in (abs(whole.side) / 2, abs(whole.side) / 4):
@@ -91,7 +91,7 @@ def _tile_centres(extent: int, side: float) -> list[float]:
     return (extent / 2 + np.linspace(-slack / 2, slack / 2, math.ceil(slack / (0.75 * side)) + 1)).tolist()
 
 
-def _confirm(image: Image, face: Window, params: Extract, sure: bool) -> Mesh | None:
+def confirm(image: Image, face: Window, params: Extract, sure: bool) -> Mesh | None:
     fits = (fit_mesh(image, Window(face.centre, face.side * turn)) for turn in ROTATIONS)
     mesh, presences = max(fits, key=lambda fit: fit[1])[0], []
     # A detector's box is rough. Fitting until the mesh's own square settles spares the track a jump as it starts.

@@ -1,7 +1,7 @@
 """A track: one face's dense landmarks through a video."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -34,6 +34,15 @@ class Track:
     def frames(self) -> NDArray[np.intp]:
         """The indices of the frames with landmarks."""
         return np.flatnonzero(np.isfinite(self.landmarks[:, 0, 0]))
+
+    @property
+    def has_face(self) -> bool:
+        return bool(self.boxes or len(self.frames))
+
+    def part(self, first: int, stop: int) -> Self:
+        """The track of some frames, which are then numbered from 0."""
+        boxes = {frame - first: box for frame, box in self.boxes.items() if first <= frame < stop}
+        return replace(self, times=self.times[first:stop], landmarks=self.landmarks[first:stop], boxes=boxes)
 
     def segments(self) -> list[NDArray[np.intp]]:
         """The track's segments: the indices of consecutive frames with a face, split wherever it was lost."""

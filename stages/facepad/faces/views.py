@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from pathlib import Path
 
 import numpy as np
 
 from facepad.faces.alignment import box_square, face_squares, outline, smooth
 from facepad.faces.crops import add_crop
 from facepad.faces.tracks import Track
-from facepad.frames.decoding import decode
+from facepad.frames.decoding import Sample, decode
 from facepad.frames.sampling import every
 from facepad.frames.warping import Image, Window, cut, fill_flat, outside
 from facepad.params.schema import Align, Request, View
@@ -40,13 +39,13 @@ def cut_padded(image: Image, window: Window, size: int, params: Align) -> Image:
     return fill_flat(crop, outside(window, size, image.shape[1], image.shape[0])) if params.padding == "flat" else crop
 
 
-def cut_views(video: Path, requests: Sequence[Request[View]], params: Align) -> None:
+def cut_views(video: Sample, requests: Sequence[Request[View]], params: Align) -> None:
     """The align stage: writes each view's crops."""
-    face = Track.load(requests[0].parent, outline)
+    tracks = {parent: Track.load(parent, outline) for parent in {request.parent for request in requests}}
     with ExitStack() as stack:
         cuts = []
-        for view, _, out in requests:
-            segments = windows(face, view, params)
+        for view, parent, out in requests:
+            segments = windows(face := tracks[parent], view, params)
             places = {frame: window for segment in segments for frame, window in segment.items()}
             frames = np.array(list(places), np.int64)
             entry = stack.enter_context(write_entry(out))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from facepad.params.schema import Input, View
+from facepad.params.schema import BoxView, Input, View
 from facepad.store.keys import digest
 
 if TYPE_CHECKING:
@@ -30,6 +30,11 @@ class ViewFeatures(Features):
     """Features of a view's crops."""
 
     view: View
+
+    @property
+    def name(self) -> str:
+        """A view's settings alone do not tell whether it is cut by boxes."""
+        return "boxed-" * isinstance(self.view, BoxView) + super().name
 
     @abstractmethod
     def compute(self, crops: Crops) -> Rows: ...

@@ -6,7 +6,6 @@ bytes at an element's start, and gives an `Element`, or None if they start none.
 
 import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from facepad.frames.damage import ZERO_RUN, cut_short, damaged
@@ -31,20 +30,19 @@ class Element(NamedTuple):
 Parser = Callable[[bytes], Element | None]
 
 
-def check_container(path: Path, name: str, indexed: bool) -> None:
+def check_container(file: BinaryIO, size: int, name: str, indexed: bool) -> None:
     """Refuses a file that is cut or has zeros for elements. `name` is FFmpeg's.
 
     Zeros may follow its declared end, as in a file that a recorder allocated in advance. An MP4 declares none, but
     if it is `indexed` its index finds every frame.
     """
-    with path.open("rb") as file:
-        size = os.fstat(file.fileno()).st_size
-        if name == "gif":
-            file.seek(-1, os.SEEK_END)
-            if file.read() != b";":
-                raise cut_short()
-        elif parse := _asf_parser(file.read(2**16)) if name == "asf" else PARSERS.get(name):
-            _walk(file, size, parse, indexed, padded=name == "mpeg")
+    file.seek(0)
+    if name == "gif":
+        file.seek(-1, os.SEEK_END)
+        if file.read() != b";":
+            raise cut_short()
+    elif parse := _asf_parser(file.read(2**16)) if name == "asf" else PARSERS.get(name):
+        _walk(file, size, parse, indexed, padded=name == "mpeg")
 
 
 def _walk(file: BinaryIO, size: int, parse: Parser, indexed: bool, padded: bool) -> None:

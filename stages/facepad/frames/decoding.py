@@ -1,6 +1,6 @@
 """Decodes a sample into upright RGB frames with their times."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -10,25 +10,43 @@ from facepad.frames.formats import is_image
 from facepad.frames.limits import check_length
 from facepad.frames.samples import is_sequence, numbered_files_of
 from facepad.frames.sampling import NOMINAL_FPS
-from facepad.frames.stills import is_still, read_still
+from facepad.frames.stills import SIGNATURE, is_still, read_still
 from facepad.frames.videos import Frame, read_video
 from facepad.frames.warping import Image
 
-__all__ = ["Frame", "decode"]
+__all__ = ["Frame", "Sample", "decode", "is_single_still"]
+
+Sample = Path | bytes | list[Frame]
+"""A file or a folder; a file's content; or frames that are decoded already."""
 
 
-def decode(sample: Path) -> Iterator[Frame]:
+def decode(sample: Sample) -> Iterator[Frame]:
     """Yields a sample's frames. Its errors leave naming the sample to the caller.
 
     A fault of the sample's content raises BadFileError, and one of the disk a plain FacepadError.
     """
     empty = True
     with _disk_errors():
-        for frame in _stills(sample) if is_sequence(sample) or is_still(sample) else _video(sample):
+        for frame in _frames(sample):
             empty = False
             yield frame
     if empty:
         raise BadFileError("has no frames")
+
+
+def is_single_still(sample: Sample) -> bool:
+    with _disk_errors():
+        if isinstance(sample, Path):
+            return not is_sequence(sample) and is_still(sample)
+    return isinstance(sample, bytes) and bool(SIGNATURE.match(sample))
+
+
+def _frames(sample: Sample) -> Iterable[Frame]:
+    if isinstance(sample, Path):
+        return _stills(sample) if is_sequence(sample) or is_still(sample) else _video(sample)
+    if isinstance(sample, bytes):
+        return [Frame(0.0, partial(read_still, sample))] if is_single_still(sample) else read_video(sample)
+    return sample
 
 
 @contextmanager

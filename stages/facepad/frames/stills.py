@@ -70,11 +70,24 @@ def _read(stored: Pillow.Image, data: bytes) -> Image:
     elif _is_deep_colour(stored, data):
         pixels = _read_with_opencv(data)
     else:
-        image = ImageOps.exif_transpose(stored)
-        pixels = np.asarray(image if image.mode.startswith(("I", "F")) else image.convert("RGB"))
+        pixels = _upright(stored)
     if tags.is_hdr:
         return tone_map(_three_channels(pixels).astype(np.uint16) * (257 if pixels.itemsize == 1 else 1), tags)
     return _to_8_bits(_three_channels(pixels))
+
+
+def read_pillow(image: Pillow.Image) -> Image:
+    """The pixels of a caller's own image, turned as its EXIF says."""
+    check_size(*image.size)
+    try:
+        return _to_8_bits(_three_channels(_upright(image)))
+    except OSError as error:  # Pillow decodes only now.
+        raise damaged(str(error).strip()) from None
+
+
+def _upright(stored: Pillow.Image) -> NDArray[Any]:
+    image = ImageOps.exif_transpose(stored)
+    return np.asarray(image if image.mode.startswith(("I", "F")) else image.convert("RGB"))
 
 
 def _check_single(stored: Pillow.Image) -> None:

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from io import SEEK_END, BytesIO
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import av
 from av.container import InputContainer
@@ -42,8 +43,8 @@ class Frame:
     """By how much that image is widened and heightened to make its pixels square."""
 
 
-def read_video(path: Path) -> Iterator[Frame]:
-    """Yields a video's frames. A fault of the disk or the memory is not the file's, and passes through."""
+def read_video(path: Path | bytes) -> Iterator[Frame]:
+    """Yields the frames of a video file, or of its content. A fault of the disk or the memory passes through."""
     try:
         with _open(path) as container:
             yield from _timed_frames(container, path)
@@ -54,10 +55,11 @@ def read_video(path: Path) -> Iterator[Frame]:
         raise damaged(f"FFmpeg: {error.strerror}") from None
 
 
-def _open(path: Path) -> InputContainer:
+def _open(path: Path | bytes) -> InputContainer:
     try:
         # An absolute path, because FFmpeg takes the `a:` of `a:b.mp4` for a protocol.
-        return av.open(str(path.absolute()), container_options={"format_whitelist": ",".join(VIDEO_FORMATS)})
+        file = BytesIO(path) if isinstance(path, bytes) else str(path.absolute())
+        return av.open(file, "r", container_options={"format_whitelist": ",".join(VIDEO_FORMATS)})
     except MemoryError:
         raise
     except av.FFmpegError:
@@ -65,14 +67,18 @@ def _open(path: Path) -> InputContainer:
         raise BadFileError("cannot be read as a video or a still: it is damaged, or in no known format") from None
 
 
-def _read_through(path: Path) -> None:
+def _as_file(path: Path | bytes) -> BinaryIO:
+    return BytesIO(path) if isinstance(path, bytes) else path.open("rb")
+
+
+def _read_through(path: Path | bytes) -> None:
     """Raises the disk's own error, if there is one. FFmpeg reports bad data, too, as "Input/output error"."""
-    with path.open("rb") as file:
+    with _as_file(path) as file:
         while file.read(2**20):
             pass
 
 
-def _timed_frames(container: InputContainer, path: Path) -> Iterator[Frame]:
+def _timed_frames(container: InputContainer, path: Path | bytes) -> Iterator[Frame]:
     stream = container.streams.best("video")
     if not isinstance(stream, av.VideoStream) or stream.disposition & av.stream.Disposition.attached_pic:
         raise BadFileError("has no video stream")
@@ -86,12 +92,14 @@ def _timed_frames(container: InputContainer, path: Path) -> Iterator[Frame]:
     stretch = (max(aspect, 1), max(1 / aspect, 1))
     check_size(codec.width * stretch[0], codec.height * stretch[1])
     name = container.format.name.partition(",")[0]
-    check_container(path, name, indexed=name == "mov" and stream.frames > 0)  # A fragmented MP4 counts no frames.
+    with _as_file(path) as file:
+        # A fragmented MP4 counts no frames.
+        check_container(file, size := file.seek(0, SEEK_END), name, indexed=name == "mov" and stream.frames > 0)
     codec.thread_count = 1  # Jobs run side by side, one a core.
     reformatter = VideoReformatter()
     interval = 1 / float(stream.guessed_rate or NOMINAL_FPS)
     time, stamp = -interval, None
-    for count, frame in enumerate(_frames(container, stream, path.stat().st_size), 1):
+    for count, frame in enumerate(_frames(container, stream, size), 1):
         check_length(count)
         check_size(frame.width * stretch[0], frame.height * stretch[1])
         if frame.is_corrupt:

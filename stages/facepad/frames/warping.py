@@ -92,8 +92,13 @@ def outside(window: Window, size: int, width: int, height: int) -> NDArray[np.bo
 def fill_flat(crop: Image, where: NDArray[np.bool_]) -> Image:
     """The crop with the marked pixels in the mean colour of the others."""
     if where.any() and not where.all():
-        crop = crop.copy()
-        crop[where] = np.rint(crop[~where].mean(axis=0))
+        others = (~where).view(np.uint8)
+        # Through whole sums, so that a tie rounds alike in every version of OpenCV.
+        sums = np.rint(np.array(cv2.mean(crop, others)[:3]) * (count := cv2.countNonZero(others)))
+        flat = cv2.rectangle(
+            np.empty_like(crop, order="C"), (0, 0), crop.shape[1::-1], np.rint(sums / count).tolist(), -1
+        )
+        return np.asarray(cv2.copyTo(crop, others, flat))
     return crop
 
 

@@ -28,6 +28,7 @@ Kind = Literal[
     "folders",
     "demo",
 ]
+TRACK = "track"
 Recipe = Literal["quick", "paper"]
 Style = Literal["varied", "plain"]
 Criterion = Literal["eer", "min_hter", "pooled_apcer", "apcer"]
@@ -165,6 +166,22 @@ class Request[Wanted: Input](NamedTuple):
     out: Path
 
 
+class Landmarks(Input):
+    """The track itself."""
+
+    @property
+    def name(self) -> str:
+        return TRACK
+
+
+class Boxes(Landmarks):
+    """A track of the face's box alone, which needs no mesh."""
+
+    @property
+    def name(self) -> str:
+        return "boxes"
+
+
 class View(Input):
     """A way to cut a face: `size` pixels square, every `stride`-th frame at a nominal 30 fps."""
 
@@ -185,6 +202,14 @@ class View(Input):
     def name(self) -> str:
         square = f"eyes{self.eye_distance}at{self.eye_height}" if self.eye_distance else "aligned"
         return f"{square if self.aligned else 'box'}-{self.size}px-x{self.margin}-every{self.stride}"
+
+
+class BoxView(View):
+    """A view that is cut by `Boxes`, in each frame that has one."""
+
+    @property
+    def name(self) -> str:
+        return f"boxed-{super().name}"
 
 
 class FlowView(Input):

@@ -11,7 +11,7 @@ from typing import Any
 from facepad.datasets.videos import Video
 from facepad.experts.inputs import Landmarks
 from facepad.features.features import Features, ViewFeatures
-from facepad.params.schema import FlowView, Input, Request, View
+from facepad.params.schema import Boxes, BoxView, FlowView, Input, Request, View
 from facepad.pipeline.applicability import readers_by_sample
 from facepad.pipeline.inventory import find, presence_of, write_inventory
 from facepad.pipeline.project import Project
@@ -121,7 +121,7 @@ class SampleStage(Stage):
         }
 
     def _decodes(self, wanted: Input) -> bool:
-        return self.parent(wanted) in (None, Landmarks())
+        return isinstance(self.parent(wanted), Landmarks | None)
 
     def _fill(self, project: Project, sample: str, file: Path, missing: list[tuple[Input, str, str]]) -> None:
         if any(self._decodes(wanted) for wanted, *_ in missing):
@@ -171,7 +171,13 @@ EXTRACT = ExtractStage(
 SAMPLE_STAGES = [
     EXTRACT,
     SampleStage(
-        "align", View, "facepad.faces.views.cut_views", lambda view: Landmarks(), "views.csv", "views", "align"
+        "align",
+        View,
+        "facepad.faces.views.cut_views",
+        lambda view: Boxes() if isinstance(view, BoxView) else Landmarks(),
+        "views.csv",
+        "views",
+        "align",
     ),
     SampleStage(
         "flow", FlowView, "facepad.flow.clips.compute_flows", lambda flow: flow.view, "flows.csv", "flow", "flow"
@@ -192,9 +198,9 @@ def stage_of(wanted: Input) -> SampleStage:
     return next(stage for stage in SAMPLE_STAGES if isinstance(wanted, stage.makes))
 
 
-def inputs_behind(reads: Iterable[Input]) -> list[Input]:
-    """These inputs, all that they are made from, and the track: each once, by name."""
-    wanted: set[Input] = {Landmarks()}
+def made_from(reads: Iterable[Input]) -> list[Input]:
+    """These inputs, and all that they are made from: each once, by name."""
+    wanted: set[Input] = set()
     for each in reads:
         while each not in wanted:
             wanted.add(each)
@@ -202,10 +208,29 @@ def inputs_behind(reads: Iterable[Input]) -> list[Input]:
     return sorted(wanted, key=lambda each: each.name)
 
 
+def inputs_behind(reads: Iterable[Input]) -> list[Input]:
+    """The same with the track, which every sample of a project gets."""
+    return made_from([Landmarks(), *reads])
+
+
+class Preparation:
+    """Makes some inputs of one sample after another, outside any project. Their parents must be among them."""
+
+    def __init__(self, inputs: Sequence[Input]) -> None:
+        self._steps = [
+            (stage, [(each, (stage.parent(each) or each).name, each.name) for each in own])
+            for stage in SAMPLE_STAGES
+            if (own := [each for each in inputs if isinstance(each, stage.makes)])
+        ]
+
+    def __call__(self, sample: Any, params: Any, folder: Any) -> None:
+        """Writes each input that the folder lacks in it, under its name. The folder may be a `MemoryFolder`."""
+        for stage, inputs in self._steps:
+            requests = (Request(wanted, folder / parent, folder / name) for wanted, parent, name in inputs)
+            if missing := [request for request in requests if not request.out.exists()]:
+                stage.compute(sample, missing, params)
+
+
 def prepare(sample: Path, reads: Sequence[Input], params: Any, folder: Path) -> None:
-    """Makes what experts read of one file, outside any project. Each input is written in the folder under its name."""
-    missing = [wanted for wanted in inputs_behind(reads) if not (folder / wanted.name).exists()]
-    for stage in SAMPLE_STAGES:
-        own = (wanted for wanted in missing if isinstance(wanted, stage.makes))
-        if requests := [Request(each, folder / (stage.parent(each) or each).name, folder / each.name) for each in own]:
-            stage.compute(sample, requests, params)
+    """Makes what experts read of one file, and its track."""
+    Preparation(inputs_behind(reads))(sample, params, folder)

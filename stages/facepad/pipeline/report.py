@@ -7,6 +7,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
+from facepad.experts.inputs import TRACK
 from facepad.pipeline.preprocess import EXTRACT
 from facepad.pipeline.project import Project
 from facepad.pipeline.stage import Stage, State
@@ -87,7 +88,7 @@ def _write_leaderboard(project: Project, reports: Path) -> None:
         for method, (scores, _) in firsts.items():
             videos = zip(scores.names.tolist(), scores.values.tolist(), strict=True)
             unscored += [(board.name, "test", video, method) for video, score in videos if math.isnan(score)]
-    faceless = {track.video for track in tracks.values() if not (track.frames or track.boxes)}
+    faceless = {track.video for track in tracks.values() if track.name == TRACK and not (track.frames or track.boxes)}
     labels = {video.name: video.label for video in results.index.videos}
     lines = ((*listed, labels[listed[2]]) for listed in _without_face(results, faceless, unscored))
     write_rows(reports / "no_face.csv", ("protocol", "split", "video", "method", "label"), lines)

@@ -23,7 +23,9 @@ def _lines(table: Table) -> Iterator[str]:
     yield f"{table.method} on {table.protocol}"
     for cells in rows:
         yield "  ".join(cell.ljust(width) for cell, width in zip(cells, widths, strict=True)).rstrip()
-    yield from (f"Note on {line.experiments[0]}: {line.note}" for line in table.lines if line.note)
+    for note in dict.fromkeys(line.note for line in table.lines if line.note):
+        names = [line.experiments[0] for line in table.lines if line.note == note]
+        yield f"Note on {'all' if len(names) == len(table.lines) else ', '.join(names)}: {note}"
 
 
 def _cells(line: Line) -> list[str]:

@@ -104,7 +104,11 @@ class Results:
         found = {}
         for name, its in self.makers(run).items():
             # An expert that does not apply has no record, and its settings only have to be valid.
-            settings = self.record(its).spec["settings"] if self.runs[its].model else self.methods[name].model_dump()
+            settings = (
+                self.record(its).spec["settings"]
+                if self.runs[its].model
+                else self.methods[name].model_dump(mode="json")
+            )
             found[name] = {"kind": kind_of(self.methods[name])} | settings
         return found
 

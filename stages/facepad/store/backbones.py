@@ -38,6 +38,10 @@ BACKBONES = {
         "76b303ec28c466e9df37f4745dfb7aef20ab87ae",
         "46d2c063b18125884c48937afa4c49e18128869e52e8db96df48bf0a4d7ff697",
     ),
+    "mobilenetv4_conv_small.e2400_r224_in1k": (
+        "331fb803779522b685cf942e15f914fb6741c1eb",
+        "7a7102ec18f62bbfb555b6fe829bbb5af749516b84174926c29ffdfdfc03aec4",
+    ),
     "vit_small_patch14_reg4_dinov2.lvd142m": (
         "c04b5193082a8d5b0c4856c7937384a48136c5de",
         "dca70548ecd7b03ffba6172c4db403014511b5ee6073f9fca72ba9e6e602a25d",

@@ -70,8 +70,48 @@ class Entry:
             raise zipfile.BadZipFile
 
 
+class MemoryEntry(Entry):
+    """An entry of a sample that is scored once and not kept. It is its own path, and nothing in it is encoded."""
+
+    def __init__(self) -> None:
+        self.members: dict[str, Any] = {}
+
+    def exists(self) -> bool:
+        return bool(self.members)
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.members)
+
+    def add_file(self, name: str, content: Any) -> None:
+        self.members[name] = content
+
+    def add_arrays(self, **arrays: NDArray[Any]) -> None:
+        self.members |= {f"{name}.npy": array for name, array in arrays.items()}
+
+    def file(self, name: str) -> Any:
+        return self.members[name]
+
+    def array(self, name: str, select: Callable[[NDArray[Any]], NDArray[Any]] | None = None) -> NDArray[Any]:
+        array = self.members[f"{name}.npy"]
+        return select(array) if select else array
+
+
+class MemoryFolder:
+    """Stands in for a folder of entries: `folder / name` is the entry of that name."""
+
+    def __init__(self) -> None:
+        self._entries: dict[str, MemoryEntry] = {}
+
+    def __truediv__(self, name: str) -> MemoryEntry:
+        return self._entries.setdefault(name, MemoryEntry())
+
+
 @contextmanager
-def write_entry(path: Path) -> Iterator[Entry]:
+def write_entry(path: Path | MemoryEntry) -> Iterator[Entry]:
+    if isinstance(path, MemoryEntry):
+        yield path
+        return
     with atomically(path) as partial, zipfile.ZipFile(partial, "w") as archive:
         yield Entry(archive)
 
@@ -84,8 +124,11 @@ def _open(path: Path) -> zipfile.ZipFile:
 
 
 @contextmanager
-def read_entry(path: Path, keep_damaged: bool = False) -> Iterator[Entry]:
+def read_entry(path: Path | MemoryEntry, keep_damaged: bool = False) -> Iterator[Entry]:
     """Opens an entry. One that turns out to be damaged is removed, so that the next run rebuilds it."""
+    if isinstance(path, MemoryEntry):
+        yield path
+        return
     try:
         with _open(path) as archive:
             yield Entry(archive)

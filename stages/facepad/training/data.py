@@ -11,10 +11,10 @@ from torch.utils.data import DataLoader, Dataset, Sampler, default_collate
 from facepad.experts.expert import Labelled
 from facepad.experts.inputs import Source
 from facepad.experts.networks.network import as_planes
-from facepad.experts.readers import Reader
-from facepad.frames.sampling import subsample
+from facepad.experts.readers import Reader, examples_of
 
 MAX_WORKERS = 12
+FEW_BATCHES = 4
 
 
 class Draw(NamedTuple):
@@ -29,11 +29,7 @@ class SampleDataset(Dataset[tuple[Any, int]]):
 
     def __init__(self, reader: Reader, sources: Sequence[Source], limit: int | None = None) -> None:
         self.reader, self.sources = reader, sources
-        chosen = [np.array(reader.frames(source)) for source in sources]
-        if limit is not None:
-            chosen = [frames[subsample(len(frames), min(limit, len(frames)), None)] for frames in chosen]
-        self.videos = np.repeat(np.arange(len(sources)), [len(frames) for frames in chosen])
-        self.frames = np.concatenate(chosen)
+        self.videos, self.frames = examples_of(reader, sources, limit)
 
     def __len__(self) -> int:
         return len(self.frames)
@@ -126,6 +122,8 @@ def batches(
     """A loader, in order unless `draws` says otherwise. Its batches do not depend on the number of workers."""
     # On a CPU, reading is a small part of a step, and workers would take cores from the network.
     workers = min(torch.get_num_threads() - 1, MAX_WORKERS) if device.type == "cuda" else 0
+    # Nor are they worth forking for a few batches, such as one sample's.
+    workers *= len(examples if draws is None else draws) > FEW_BATCHES * size  # type: ignore[arg-type]
     return DataLoader(
         examples,
         size,

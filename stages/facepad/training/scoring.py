@@ -1,5 +1,8 @@
 """Scores videos with a trained network, in full precision."""
 
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -17,12 +20,23 @@ from facepad.training.data import SampleDataset, batches, on_device
 from facepad.training.devices import choose_device
 
 WEIGHTS = "weights.safetensors"
+_GPU_IN_USE = threading.Lock()
 
 
 def load_weights(network: Network, model: Model) -> Network:
     """Loads a fitted model into the network, and puts it in evaluation mode."""
     network.load_state_dict(safetensors.torch.load(model[WEIGHTS]))
     return network.eval()
+
+
+@contextmanager
+def _exactly(device: torch.device) -> Iterator[None]:
+    """Has a GPU compute in full precision. The switches are the whole process's, so threads take turns."""
+    if device.type != "cuda":
+        yield
+        return
+    with _GPU_IN_USE, torch.backends.cudnn.flags(True, deterministic=True, allow_tf32=False):
+        yield
 
 
 class NetworkScorer:
@@ -38,7 +52,7 @@ class NetworkScorer:
     def __call__(self, videos: dict[str, Source]) -> Outputs:
         logits, features = [], []
         examples = SampleDataset(self._reader, list(videos.values()), self._config.scored_frames)
-        with torch.inference_mode(), torch.backends.cudnn.flags(True, deterministic=True, allow_tf32=False):
+        with torch.inference_mode(), _exactly(self._device):
             for inputs, _ in batches(examples, self._config.batch_size, self._device):
                 tokens = self._network.tokens(on_device(inputs, self._device))
                 logits.append(self._network.classify(tokens))

@@ -50,7 +50,7 @@ def draw(videos: Labelled, per_video: int, most: int, rng: np.random.Generator) 
     return Rows(values[: len(owners)], targets[owners], np.array(videos.groups)[owners])
 
 
-def _scaling(values: Values, standardise: bool) -> Values:
+def scaling_of(values: Values, standardise: bool) -> Values:
     if not standardise:
         # One factor for all, so that the classifiers' grids still suit.
         return np.array([[np.sqrt(values.var(axis=0).mean()) or 1]], np.float32)
@@ -79,7 +79,7 @@ def fit(
     """Fits a head for each group of attacks against all that is bona fide. The heads share their hyper-parameters."""
     rng = np.random.default_rng(context.seed)
     values, targets, groups = draw(context.train, per_video, most, rng)
-    scaling = _scaling(values, standardise)
+    scaling = scaling_of(values, standardise)
     scale(values, scaling)
     families = [targets | (groups == group) for group in np.unique(groups[~targets])]
     candidates = [

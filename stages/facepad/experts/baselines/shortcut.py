@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from facepad.errors import FacepadError
 from facepad.experts.baselines.classifiers import Svm
 from facepad.experts.baselines.expert import FeatureExpert
 from facepad.features.features import Rows, VideoFeatures
@@ -19,6 +20,8 @@ class FileFeatures(VideoFeatures):
     def compute(self, video: Path, track: Track) -> Rows:
         from facepad.features.measures import files
 
+        if not isinstance(video, Path):
+            raise FacepadError("is no file, and `shortcut` sees only a file's properties")
         if frames := track.frames.tolist() or list(track.boxes):
             yield frames[0], files.describe(video, track)
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import Field
 
+from facepad.errors import FacepadError
 from facepad.experts.deep import DeepExpert
 from facepad.experts.expert import FitContext
 from facepad.params.schema import View
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from facepad.experts.networks.network import Network
     from facepad.experts.readers import Reader
 
+EXPORTED_MODULE = "exported_module"
 OPTIMISER = ("optimizer", "learning_rate", "momentum", "weight_decay", "schedule", "step_after")
 
 
@@ -66,3 +68,13 @@ class ModuleExpert(DeepExpert):
         from facepad.experts.custom.model import ModuleNet
 
         return ModuleNet(resolve_name(self.module)(**self.args))
+
+
+class ExportedModule(ModuleExpert):
+    """The same in an ONNX export, where its graph is all that is left of it. The module is never imported."""
+
+    def check(self) -> None:
+        """There is no constructor to check the arguments against."""
+
+    def network(self, context: FitContext | None = None) -> Network:
+        raise FacepadError(f"the kind {EXPORTED_MODULE} runs only from its ONNX graph")

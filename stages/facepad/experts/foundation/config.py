@@ -3,7 +3,8 @@
 Neither is from a paper. The frozen defaults were chosen by leaving out simulated styles, and real sources.
 """
 
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 from pydantic import Field
 
@@ -31,17 +32,27 @@ class FrozenFeatures(ViewFeatures):
     depths: tuple[float, ...]
     every: int
     max_rows: int
+    _describe: Any = None
 
     @property
     def pretrained(self) -> str:
         return self.backbone
 
+    def described_by(self, describe: Callable[[Image], Any]) -> Self:
+        """A copy that runs this, such as an ONNX graph, in place of the backbone."""
+        copy = self.model_copy()
+        copy._describe = describe
+        return copy
+
     def compute(self, crops: Crops) -> Rows:
+        describe, frames = self._describe or self._with_pytorch(), crops.frames.tolist()
+        for frame in spread(frames, min(max(len(frames) // self.every, 1), self.max_rows)):
+            yield frame, describe(self.prepared(crops.read(frame)))
+
+    def _with_pytorch(self) -> Callable[[Image], Any]:
         from facepad.experts.foundation.model import frozen_extractor
 
-        extractor, frames = frozen_extractor(self.backbone, self.view.size, self.depths), crops.frames.tolist()
-        for frame in spread(frames, min(max(len(frames) // self.every, 1), self.max_rows)):
-            yield frame, extractor.describe(self.prepared(crops.read(frame)))
+        return frozen_extractor(self.backbone, self.view.size, self.depths).describe
 
     def prepared(self, crop: Image) -> Image:
         return crop
@@ -118,6 +129,10 @@ class Foundation(FoundationExpert, RowsExpert):
         shared["depths"] = tuple(self.depths)
         tight = [TightFeatures(view=views[0], **shared), PaddingFeatures(view=views[-1])]
         return (*(FrozenFeatures(view=view, **shared) for view in views), *(tight if self._has_tight_head else []))
+
+    @property
+    def reads_to_fit(self) -> tuple[ViewFeatures, ...]:
+        return tuple(each for each in self.reads if isinstance(each, TightFeatures))
 
     def fit(self, context: FitContext) -> Model:
         from facepad.experts.foundation.heads import fit_heads

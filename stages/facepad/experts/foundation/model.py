@@ -3,7 +3,7 @@
 import math
 import zlib
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cache
 from inspect import signature
 from typing import Self
 
@@ -48,7 +48,7 @@ class FeatureExtractor(TimmModel):
         return self(torch.tensor(crop)[None])[0].numpy()
 
 
-@lru_cache(4)
+@cache
 def frozen_extractor(name: str, size: int, depths: tuple[float, ...]) -> FeatureExtractor:
     return FeatureExtractor(name, size, depths, pretrained=True).eval()
 

@@ -45,8 +45,8 @@ class GraphConv(nn.Module):
         points, channels, clips, time = x.shape
         rows = x.permute(0, 2, 3, 1).reshape(points, -1)
         weights = self.edge_weight * self.share[self.targets]
-        if x.is_cuda:
-            # Tensor cores multiply by the whole matrix sooner than its 1% of edges can be gathered.
+        if x.is_cuda or torch.compiler.is_exporting():
+            # Tensor cores multiply by the whole matrix sooner than its 1% of edges can be gathered. ONNX would loop.
             summed = weights.new_zeros(points, points).index_put((self.targets, self.sources), weights) @ rows
         else:
             summed = functional.embedding_bag(

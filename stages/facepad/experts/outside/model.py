@@ -6,6 +6,7 @@ import numpy as np
 
 from facepad.errors import FacepadError
 from facepad.experts.inputs import Source
+from facepad.experts.onnx_session import open_session
 from facepad.experts.outputs import Outputs
 from facepad.faces.crops import Crops
 from facepad.features.sampled import spread
@@ -34,15 +35,8 @@ class OnnxScorer:
     """A video's score is the mean probability of bona fide over its crops."""
 
     def __init__(self, content: bytes, name: str, layout: Layout, bona_fide: int, frames: int) -> None:
-        import onnxruntime
-
         self._name, self._layout, self._bona_fide, self._frames = name, layout, bona_fide, frames
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # Jobs run side by side, one a core.
-        try:
-            self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
-        except Exception as error:  # ONNX Runtime's errors share no base class.
-            raise FacepadError(f"{name} is not an ONNX model in one file: {error}") from None
+        self._session = open_session(content, name)
         self._input, *others = self._session.get_inputs()
         shape = self._input.shape
         if others or len(shape) != 4 or 3 not in (shape[1], shape[3]) or self._input.type != "tensor(float)":
