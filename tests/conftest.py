@@ -12,6 +12,7 @@ from skimage.data import astronaut
 
 from facepad.experts.expert import Labelled
 from facepad.faces.tracks import Track
+from facepad.frames.warping import Window
 from facepad.pipeline.preprocess import prepare
 from facepad.store import weights
 
@@ -87,6 +88,8 @@ def splits_for(tmp_path_factory, write_video):
         write_video(folder / "video.mkv", (128 + ramp + roughness * noise).astype(np.uint8), fps=15)
         landmarks = FACE + 0.4 * roughness * rng.standard_normal((8, 468, 2))
         Track(np.arange(8) / 15, landmarks.astype(np.float32), 64, 64).save(folder / "track")
+        boxes = {frame: Window(32 + 32j, 24) for frame in (0, 4)}
+        Track(np.arange(8) / 15, np.full((8, 468, 2), np.nan, np.float32), 64, 64, boxes=boxes).save(folder / "boxes")
 
     def splits(method):
         for folder in folders:

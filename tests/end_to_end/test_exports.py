@@ -5,6 +5,7 @@ import shutil
 import sys
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from end_to_end.lab import rows
 
@@ -15,6 +16,8 @@ from facepad.detector.bundle import Bundle
 from facepad.detector.calibration import calibrate
 from facepad.detector.card import model_card
 from facepad.errors import FacepadError
+from facepad.evaluation.metrics import choose_threshold
+from facepad.evaluation.scores import read_scores
 from facepad.results.reader import Results
 
 
@@ -29,7 +32,10 @@ def exports(built, tmp_path_factory):
 
 @pytest.mark.parametrize(("level", "method"), [("stacks", "stack"), ("experts", "gain")])
 def test_verdicts_are_the_score_tables(lab, exports, level, method):
-    detector, tested = Detector(exports / method), rows(lab.root / f"results/{level}/mine/{method}/seed0/test.csv")
+    detector, tested = (
+        Detector(exports / method, safeguards=False),
+        rows(lab.root / f"results/{level}/mine/{method}/seed0/test.csv"),
+    )
     verdicts = [detector.predict(lab.manifest.parent / row["test_label"].removeprefix("mine/")) for row in tested]
     assert [v.score for v in verdicts] == pytest.approx(
         [float(r["score"]) if r["score"] else None for r in tested], abs=1e-4
@@ -112,6 +118,59 @@ def test_mlflow_runs_a_logged_export_on_a_still(lab, tmp_path):
     program = "import sys, mlflow; print(mlflow.pyfunc.load_model(sys.argv[1]).predict(sys.argv[2:])[0]['score'])"
     score = lab.run(sys.executable, "-c", program, uri, still, MLFLOW_TRACKING_URI="sqlite:///mlflow.db")
     assert float(score) == pytest.approx(Detector(tmp_path / "out").predict(still).score, abs=1e-6)
+
+
+@pytest.mark.parametrize(("level", "method"), [("stacks", "stack"), ("experts", "gain")])
+def test_an_onnx_export_gives_the_score_file_without_pytorch(lab, tmp_path, level, method):
+    assert "gives PyTorch's scores of 5 samples" in lab.run(
+        "facepad", "export", "mine", method, tmp_path / "out", "--onnx"
+    )
+    assert (
+        not list(tmp_path.glob("out/**/*.safetensors"))
+        and "torch" not in (tmp_path / "out/requirements.txt").read_text()
+    )
+    tested = rows(lab.root / f"results/{level}/mine/{method}/seed0/test.csv")
+    files = [lab.manifest.parent / row["test_label"].removeprefix("mine/") for row in tested]
+    program = "import sys, facepad.cli.main as m; sys.modules.update(torch=None, sklearn=None); m.main()"
+    verdicts = json.loads(lab.run(sys.executable, "-c", program, "predict", tmp_path / "out", *files, "--json"))
+    expected = [float(row["score"]) if row["score"] else None for row in tested]
+    assert [each["score"] for each in verdicts] == pytest.approx(expected, abs=1e-4)
+
+
+def test_int8_takes_its_threshold_from_its_own_scores(lab, tmp_path):
+    assert "is from the int8 scores" in lab.run("facepad", "export", "mine", "photo_expert", tmp_path / "out", "--int8")
+    detector, dev = (
+        Detector(tmp_path / "out"),
+        read_scores(lab.root / "results/experts/mine/photo_expert/seed0/dev.csv"),
+    )
+    values = np.array([detector.predict(lab.manifest.parent / name.removeprefix("mine/")).score for name in dev.names])
+    assert not np.array_equal(values, dev.values) and values == pytest.approx(dev.values, abs=0.1)
+    assert detector.threshold == pytest.approx(choose_threshold(replace(dev, values=values)))
+    assert "before it was quantised" in (tmp_path / "out/README.md").read_text("utf-8")
+
+
+def test_evaluate_gives_what_score_does_and_a_given_threshold_is_in_the_card(lab, exports, tmp_path):
+    lines = lab.manifest.read_text().splitlines()
+    (subset := lab.manifest.with_name("test.csv")).write_text(
+        "\n".join(n for n in lines if n.endswith(("test", "split")))
+    )
+    files = [lab.root / f"results/stacks/mine/stack/seed0/{split}.csv" for split in ("dev", "test")]
+    expected = json.loads(lab.run("facepad", "score", *files, "--json", "--intervals"))
+    command = ["facepad", "evaluate", exports / "stack"]
+    found = json.loads(lab.run(*command, f"manifest:{subset}", "--json", "--scores", tmp_path / "scores.csv"))
+    same = ["threshold", "hter", "hter_high", "apcer", "bpcer", "auc", "attacks", "failures_to_acquire", "subjects"]
+    assert found.keys() >= expected.keys() and [found[key] for key in same] == [expected[key] for key in same]
+    assert found["dev_eer"] is None and not any("fitted" in note for note in found["notes"])
+    assert read_scores(tmp_path / "scores.csv").values == pytest.approx(
+        read_scores(files[1]).values, abs=1e-4, nan_ok=True
+    )
+    assert "Note: the export was fitted on 14 of these 21" in lab.run(*command, f"manifest:{lab.manifest}")
+
+    lab.run("facepad", "export", "mine", "stack", tmp_path / "strict", "--threshold=99")
+    card = (tmp_path / "strict/README.md").read_text("utf-8")
+    assert (
+        Detector(tmp_path / "strict").threshold == 99 and "APCER 0.0%, BPCER 100.0%" in card and "of 99 or more" in card
+    )
 
 
 def test_calibration_changes_the_threshold_alone_and_says_so(lab, exports, shell, tmp_path):

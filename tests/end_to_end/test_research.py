@@ -1,6 +1,7 @@
 """docs/research.md, as a user follows it: the modules, settings and script are the manual's, word for word."""
 
 import json
+import shutil
 import sys
 
 import numpy as np
@@ -58,6 +59,10 @@ def test_an_own_module_is_exported_and_a_file_of_scores_is_not(study):
     assert "--allow" in study.run(*command, fails=True)
     (verdict,) = json.loads(study.run(*command, "--allow", "my_lightning:Smoothed"))
     assert verdict["score"] == pytest.approx(float(first["score"]), abs=1e-4)
+    shutil.rmtree(study.root / "out")
+    study.run("facepad", "export", "mine", "smoothed", "out", "--onnx")
+    (study.root / "my_lightning.py").unlink()
+    assert json.loads(study.run(*command))[0]["score"] == pytest.approx(verdict["score"], abs=1e-4)
 
 
 def test_an_edit_to_a_named_file_or_a_module_reruns_what_it_reaches(study):

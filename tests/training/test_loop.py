@@ -24,6 +24,7 @@ SHORT = {"epochs": 3, "epoch_size": 64, "batch_size": 8}
 DEEP = [name for name in EXPERTS if issubclass(METHODS[name], DeepExpert)]
 SMALL = {name: SHORT | ({"view": {"size": 32}} if "view" in METHODS[name].model_fields else {}) for name in DEEP}
 SMALL["foundation"] = {"view": {"size": 42}, "context_size": 56}
+SMALL["compact"] = {"face_size": 32, "context_size": 32, "teacher": "lbp"}
 SMALL["foundation_lora"] |= {"epochs": 2, "epoch_size": 16}
 SMALL["dinov2_reg"] |= {"view": {"size": 42}, "epochs": 2, "epoch_size": 32}
 SMALL["maddg"] |= {"source_epochs": 1, "epochs": 4}
@@ -55,7 +56,7 @@ def record_of(model):
 
 
 # A network takes seconds to train twice. One is left for the quick tests.
-SLOW = {*DEEP, "foundation", "sbiqf"} - {"lstm_cnn"}
+SLOW = {*DEEP, "foundation", "compact", "sbiqf"} - {"lstm_cnn"}
 
 
 @pytest.mark.parametrize("name", [pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW)) for name in EXPERTS])
@@ -153,6 +154,15 @@ def test_gain_leaves_its_branches_as_they_were_and_uses_both(trial, photometric)
     live, attack = trial.test.sources[:2]
     both, *mixed = trial.score(model, [live, attack[:-1] + live[-1:], live[:-1] + attack[-1:]])
     assert all(abs(each - both) > 1e-4 for each in mixed)
+
+
+@pytest.mark.slow
+def test_compact_learns_from_its_teacher_as_far_as_it_is_told(trial):
+    """Its labels are reversed, and the teacher's were not."""
+    for weight, auc in ((1.0, 1), (0.0, 0)):
+        student = trial("compact", teacher_weight=weight)
+        student.train = student.train._replace(targets=[not target for target in student.train.targets])
+        assert roc_auc_score(student.test.targets, student.score(student.fit(), student.test.sources)) == auc
 
 
 def test_a_diverged_training_leaves_no_model(trial, tmp_path):

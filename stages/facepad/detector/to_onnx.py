@@ -59,6 +59,10 @@ def write_graph(network: nn.Module, examples: list[Any], int8: bool, path: Path)
     parts = tuple(torch.tensor(part[None]) for part in parts_of(examples[0]))
     names = [input_name(number) for number in range(len(parts))]
     flat = _Flat(network, examples[0]).eval()
+    for layer in flat.modules():
+        # For a missing bias in 3-D, the exporter makes one of the wrong shape.
+        if isinstance(layer, nn.Conv3d) and layer.bias is None:
+            layer.bias = nn.Parameter(torch.zeros(layer.out_channels))
     with _quietly():
         # The exporter's own optimiser would drop an epsilon of 1e-8 as if it were 0.
         program = torch.onnx.export(flat, parts, input_names=names, optimize=False, verbose=False)
