@@ -91,6 +91,8 @@ def main() -> None:
     options = parser.parse_args()
     if len(set(map(sha256, options.clips))) < len(options.clips):
         parser.error("give different clips: the store would do equal ones once")
+    if len(options.clips) < 2 * len(SPLITS):
+        parser.error(f"give at least {2 * len(SPLITS)} clips: a project needs one of each label in each split")
     cores, remark = sorted(os.sched_getaffinity(0)), "" if HAS_PYFLOW else " (flow estimated)"
     for size in options.size or ["640x480", "1080x1920"]:
         with tempfile.TemporaryDirectory() as scratch:

@@ -24,6 +24,7 @@ from facepad.experts.networks.network import Step
 from facepad.methods import METHODS, resolve
 from facepad.params.schema import Align, Extract, Flow, Train
 from facepad.pipeline.preprocess import prepare
+from facepad.training.callbacks import KeepBest
 from facepad.training.checkpoints import StoreIO
 from facepad.training.data import BalancedSampler, SampleDataset, batches, on_device
 from facepad.training.devices import choose_device, choose_precision
@@ -86,16 +87,17 @@ def facepad_rate(method: DeepExpert, context: FitContext) -> tuple[float, dict[s
     """The training steps of the second epoch of `fit`."""
     times: list[float] = []
 
-    def note(learner: Learner) -> None:
-        if learner.device.type == "cuda":
+    def note(*_: object) -> float:
+        if torch.cuda.is_initialized():
             torch.cuda.synchronize()
         times.append(time.perf_counter())
+        return 0.0
 
-    # The first epoch ends with the second of these, and the second epoch's steps with the third.
-    hooks = {"on_validation_start": note, "on_train_epoch_end": note}
-    with mock.patch.multiple(Learner, **hooks), mock.patch.object(StoreIO, "save_checkpoint"), redirect_stdout(None):
+    # An epoch's steps lie between these two, and the second stands in for judging on dev.
+    hooks = mock.patch.object(Learner, "on_train_epoch_start", note), mock.patch.object(KeepBest, "_dev_loss", note)
+    with hooks[0], hooks[1], mock.patch.object(StoreIO, "save_checkpoint"), redirect_stdout(None):
         model = method.fit(context)
-    return method.epoch_size * method.batches_joined(SOURCES) / (times[2] - times[1]), model
+    return method.epoch_size * method.batches_joined(SOURCES) / (times[3] - times[2]), model
 
 
 def main() -> None:
