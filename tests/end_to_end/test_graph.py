@@ -64,7 +64,7 @@ def test_snakemake_starts_once_where_there_is_work_and_small_models_share_proces
     def started():
         (log := tmp_path / "watch/sitecustomize.py.log").unlink(missing_ok=True)
         assert "train" in light.repro("train", **at_start(tmp_path / "watch", WATCH, light.code))
-        return log.read_text().count("-Pm snakemake"), log.read_text().count("facepad job")
+        return log.read_text().count("-Pm facepad.pipeline.launcher"), log.read_text().count("facepad job")
 
     edit(light.root / "workflow/profiles/default/config.yaml", "cores: all", "cores: 2")
     light.set(seeds=list(range(10)))

@@ -68,7 +68,12 @@ def test_a_run_with_its_weights_cached_opens_no_connection(built, shell, tmp_pat
     log = (built.root.parent / "watch/log").read_text()
     assert all(
         command in log
-        for command in ("dvc repro", "-Pm snakemake", "job .facepad/jobs/train_on_cpu", "facepad run publish")
+        for command in (
+            "dvc repro",
+            "-Pm facepad.pipeline.launcher",
+            "job .facepad/jobs/train_on_cpu",
+            "facepad run publish",
+        )
     )
     assert [line for line in log.splitlines() if not line.startswith("started")] == []
 

@@ -51,6 +51,16 @@ def test_own_modules_and_outside_scores_are_rows_that_pass_the_audit(study):
     assert "split mine/test" in study.run("facepad", "lineage", "mine", "vendor")
 
 
+def test_a_run_ends_with_its_best_rows_and_no_banner(study):
+    study.set(methods={"vendor": METHODS["vendor"], "lbp": {}})
+    said = study.run("sh", "-c", "dvc repro 2>&1")
+    assert "  vendor  HTER  0.0% [" in said and f"The report is {study.root / 'reports/report.html'}" in said
+    assert "profile" not in said and not any("XNNPACK" in log for log in study.logs("*"))
+    assert "XNNPACK" not in study.run(
+        "sh", "-c", 'facepad inspect "$0" 2>&1', study.manifest.with_name("dev_replay.mp4")
+    )
+
+
 def test_an_own_module_is_exported_and_a_file_of_scores_is_not(study):
     assert "only files of scores" in study.run("facepad", "export", "mine", "both", "out", fails=True)
     study.run("facepad", "export", "mine", "smoothed", "out")

@@ -1,4 +1,5 @@
 import csv
+import html
 import json
 import re
 import shutil
@@ -11,8 +12,10 @@ import numpy as np
 import pytest
 
 from facepad.evaluation.rows import load_rows
+from facepad.methods import KINDS
 from facepad.pipeline.report import ReportStage
 from facepad.reporting import latex, templating
+from facepad.reporting.descriptions import DESCRIPTIONS
 
 SECTION = "#protocol-_mine"
 
@@ -117,6 +120,41 @@ def test_every_chart_is_drawn_and_a_curve_can_be_hidden(page):
     page.locator(f"{SECTION} summary", has_text="DET").evaluate("summary => summary.parentNode.open = true")
     page.locator(f"{SECTION} label", has_text="other").uncheck()
     assert page.locator(f"{SECTION} path.off").all_text_contents() == ["other"] * 4
+    # The pointer is still on it.
+    assert page.locator(f"{SECTION} path.off").first.evaluate("path => getComputedStyle(path).visibility") == "hidden"
+    page.locator(f"{SECTION} span:has(label:has-text('other')) button").click()
+    assert set(page.locator(f"{SECTION} .curves path:has(title):not(.off)").all_text_contents()) == {"other"}
+
+
+def test_it_says_what_each_method_is_and_has_its_latex(invented, page):
+    assert set(DESCRIPTIONS) == set(KINDS) and "Chang et al., 2023" in page.inner_text("#method-gcn + dd")
+    assert "By design, gcn accepts replays" in page.inner_text(SECTION) and "2 (seeds 3, 1)" in page.inner_text(
+        ".facts"
+    )
+    source = page.locator(f"{SECTION} pre").text_content()
+    assert source in (invented.reports / "leaderboard.tex").read_text("utf-8")
+    assert source.index(r"\providecommand{\toprule}") < source.index("\n\\toprule")
+
+
+def test_the_best_auc_comes_first_and_the_chosen_lineage_is_in_the_address(page):
+    page.locator(f"{SECTION} .board th", has_text="AUC").click()
+    areas = page.eval_on_selector_all(
+        f"{SECTION} .board tbody:first-of-type tr", "rows => rows.map(row => parseFloat(row.cells[7].textContent))"
+    )
+    assert areas == sorted(areas, reverse=True) and areas[0] > areas[-1] > 50
+    page.click("#about-lineage summary")
+    (chosen,) = page.select_option("#about-lineage select", index=2)
+    page.reload()
+    assert page.url.endswith(f"#{chosen}") and page.input_value("#about-lineage select") == chosen
+
+
+def test_it_has_a_dark_theme_and_its_links_work_inside_another_page(invented, visit, tmp_path):
+    content = html.escape((invented.reports / "report.html").read_text("utf-8"))
+    (tmp_path / "outer.html").write_text(f'<iframe sandbox="allow-scripts" srcdoc="{content}"></iframe>', "utf-8")
+    inner = visit(tmp_path / "outer.html", color_scheme="dark").frames[1]
+    assert inner.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(20, 24, 31)"
+    inner.click("nav >> text=Lineage")
+    assert abs(inner.evaluate("document.getElementById('about-lineage').getBoundingClientRect().top")) < 2
 
 
 def test_folds_lie_inside_their_protocol(page):

@@ -1,10 +1,14 @@
 """Faults of publishing, with real MLflow on files and on this machine's loopback."""
 
+import json
 import os
 import shutil
+import signal
 import socket
 import sqlite3
+import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
@@ -16,6 +20,7 @@ from mlflow.entities import ViewType
 from sqlalchemy import Engine, event
 
 from facepad.errors import FacepadError
+from facepad.pipeline.publish import Publications
 from facepad.reporting.connection import connected, is_made
 from facepad.reporting.tracking import Publication, publish
 
@@ -27,7 +32,7 @@ RUN = Publication(
     curves=[{"loss": 2.0}, {"loss": 1.0}],
     tags={},
     experts={},
-    datasets={"test": ("mine.test", "123")},
+    datasets={"test": ("mine.test", "123", {"num_rows": 7})},
     subjects={"test": ["mine/1"]},
     files={},
     lineage=lambda: "{}",
@@ -132,3 +137,34 @@ def test_an_s3_artifact_root_names_the_package_that_it_needs(uri, monkeypatch):
     MlflowClient(uri).create_experiment("facepad", "s3://bucket/runs")
     with pytest.raises(FacepadError, match="pip install boto3"):
         publish(uri, None, "facepad", [RUN])
+
+
+@pytest.mark.slow
+def test_a_real_server_gets_source_links_counts_and_the_time_to_fit(invented, empty, tmp_path):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    shutil.copy(empty, tmp_path / "server.db")
+    options = ["--backend-store-uri=sqlite:///server.db", "--host=127.0.0.1", f"--port={port}", "--workers=1"]
+    os.environ.update(no_proxy="127.0.0.1", MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false")
+    with (tmp_path / "log").open("w") as log:
+        command = [sys.executable, "-m", "mlflow", "server", *options]
+        server = subprocess.Popen(command, stdout=log, stderr=log, start_new_session=True)
+    try:
+        while "startup complete" not in (tmp_path / "log").read_text():
+            assert server.poll() is None, (tmp_path / "log").read_text()
+            time.sleep(0.2)
+        made = {str(run): its for run, its in Publications(invented).made.items()}
+        wanted = [replace(made[f"_mine/{name}/seed1"], seconds=75) for name in ("gcn", "other", "stack")]
+        ids, added = publish(uri := f"http://127.0.0.1:{port}", None, "facepad", wanted)
+        run = (client := MlflowClient(uri)).get_run(ids[wanted[-1].key])
+        assert (added, publish(uri, None, "facepad", wanted)[1]) == (3, 0)
+        assert "report/report.html" in [each.path for each in client.list_artifacts(run.info.run_id, "report")]
+    finally:
+        os.killpg(server.pid, signal.SIGKILL)
+        server.wait()
+    tags, page = run.data.tags, f"#/experiments/{run.info.experiment_id}/runs/{ids[wanted[0].key]}"
+    assert tags["mlflow.source.name"] == invented.root.name and f"[gcn]({page})" in tags["mlflow.note.content"]
+    assert run.info.end_time - run.info.start_time == 75_000
+    counts = {each.tags[0].value: json.loads(each.dataset.profile)["num_rows"] for each in run.inputs.dataset_inputs}
+    assert counts == invented.results.rows["_mine", "stack"].videos

@@ -9,12 +9,16 @@ from typing import TYPE_CHECKING, Any
 from filelock import FileLock
 
 from facepad.datasets.identities import RunId
-from facepad.datasets.videos import SCORED, videos_digest
+from facepad.datasets.videos import BONA_FIDE, SCORED, Video, videos_digest
 from facepad.lineage import git, steps
 from facepad.lineage.graph import LineageGraph
 from facepad.params.section import flatten
+from facepad.pipeline.durations import seconds_of
 from facepad.pipeline.project import Project
 from facepad.pipeline.stage import Stage, State
+from facepad.reporting.descriptions import description
+from facepad.reporting.markdown import as_text
+from facepad.reporting.terminal import headline
 from facepad.store.files import write_text
 from facepad.store.hashes import sha256
 from facepad.store.keys import digest
@@ -39,6 +43,7 @@ class PublishStage(Stage):
         _, ids, added = to_mlflow(project)
         write_text(project.local / "published", _destination(project))
         print(f"MLflow: {added} runs added, {len(ids) - added} already there")
+        print(headline(list(project.results.rows.values()), project.reports))
 
     def presence(self, project: Project) -> str | None:
         receipt = project.local / "published"
@@ -63,6 +68,9 @@ class Publications:
         self._project, self._graph = project, LineageGraph(project.results)
         self._revision = {
             "mlflow.source.git.commit": git.commit(project.root),
+            # MLflow shows the commit only beside a source.
+            "mlflow.source.name": project.home.name,
+            "mlflow.source.type": "PROJECT",
             "git.dirty": str(git.is_dirty(project.root)),
         }
         self.made: dict[RunId, Publication] = {}
@@ -105,7 +113,8 @@ class Publications:
             | flatten({"made_by": record.spec["made_by"]}),
             experts=experts,
             datasets={
-                name: (f"{run.protocol.name}.{name}", videos_digest({name: its})) for name, its in splits.items()
+                name: (f"{run.protocol.name}.{name}", videos_digest({name: its}), _counts(its))
+                for name, its in splits.items()
             },
             subjects={name: sorted({f"{v.dataset}/{v.subject}" for v in its}) for name, its in splits.items()},
             files=dict.fromkeys(scores, "scores")
@@ -113,7 +122,15 @@ class Publications:
             | dict.fromkeys(sorted(results.folder_of(run.fitted).glob("*.json")), "model")
             | dict.fromkeys(sorted((results.folder / "settings").iterdir()), "settings"),
             lineage=lambda: json.dumps(steps.as_json(self._graph.of_run(run))),
+            about=as_text(description(results.methods[run.method])),
+            seconds=seconds_of(project.store, entries.model) or 0,
         )
+
+
+def _counts(videos: list[Video]) -> dict[str, int]:
+    """A split's profile. MLflow shows `num_rows` as its size."""
+    live, subjects = sum(v.label == BONA_FIDE for v in videos), len({(v.dataset, v.subject) for v in videos})
+    return {"num_rows": len(videos), "bona_fide": live, "attacks": len(videos) - live, "subjects": subjects}
 
 
 def to_mlflow(project: Project) -> tuple[str, dict[RunId, str], int]:

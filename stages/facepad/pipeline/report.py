@@ -94,7 +94,7 @@ def _write_leaderboard(project: Project, reports: Path) -> None:
     write_rows(reports / "no_face.csv", ("protocol", "split", "video", "method", "label"), lines)
     graph = LineageGraph(results)
     lineage = {(row.protocol, row.method): graph.of_row(row.protocol, row.method) for row in rows if row.metrics}
-    write_page(reports / "report.html", project.params, boards, evidence, lineage)
+    write_page(reports / "report.html", project.params, results.methods, boards, evidence, lineage)
 
 
 def _remembered_tsne(project: Project, features: Any) -> list[list[float]]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from facepad.datasets.identities import ProtocolId, RunId
 from facepad.datasets.videos import BONA_FIDE, Splits
+from facepad.pipeline.durations import timed
 from facepad.pipeline.models import content_of, restore_models, write_level
 from facepad.pipeline.project import Project
 from facepad.pipeline.stage import Need, Only, Stage, State, Task
@@ -78,7 +79,8 @@ class StackStage(Stage):
                 )
             else:
                 paths = {name: [store / each.outputs for each in its] for name, its in experts.items()}
-                yield task(partial(_fit, stacker, paths, labels, *(store / entry for entry in entries)), entries)
+                fit = partial(_fit, stacker, paths, labels, *(store / entry for entry in entries))
+                yield task(partial(timed, fit, store, entries[0]), entries)
 
     def finish(self, project: Project, state: State) -> None:
         write_level(project, state, STACKS)

@@ -35,6 +35,7 @@ DVC_STAGES: dict[str, list[Stage]] = {
 }
 STAGES = {stage.name: stage for stages in DVC_STAGES.values() for stage in stages}
 PROFILE = "workflow/profiles/default"
+SNAKEMAKE = "facepad.pipeline.launcher"
 # Mixed clips of the demo's clips can only be planned once those are filmed.
 MAX_ROUNDS = 2
 
@@ -97,7 +98,7 @@ def run(project: Project, name: str) -> None:
 
 
 def _start_snakemake(name: str) -> None:
-    command = [sys.executable, "-Pm", "snakemake", f"{name}_stage", "--workflow-profile", PROFILE, "--config", "dvc=1"]
+    command = [sys.executable, "-Pm", SNAKEMAKE, f"{name}_stage", "--workflow-profile", PROFILE, "--config", "dvc=1"]
     # Ctrl-C reaches Snakemake too, which needs time to cancel its jobs.
     before = signal.signal(signal.SIGINT, lambda *_: None)
     if status := subprocess.run(command, check=False).returncode:

@@ -14,6 +14,7 @@ from facepad.experts.inputs import Source
 from facepad.experts.outside.config import OutsideScores
 from facepad.params.schema import Train
 from facepad.pipeline.applicability import can_read, missing_class, needed
+from facepad.pipeline.durations import timed
 from facepad.pipeline.models import content_of, restore_models, write_level
 from facepad.pipeline.preprocess import stage_of
 from facepad.pipeline.project import Project
@@ -229,7 +230,7 @@ class ExpertPlanner:
         if not (weights := content_of(project, state, run, model)):
             paths = {name: store / entry for name, (entry, _) in models.items()}
             compute = partial(fit, expert, train, dev, run.seed, params, paths, store / model)
-            self.tasks.append(replace(task, compute=compute, entries=[model]))
+            self.tasks.append(replace(task, compute=partial(timed, compute, store, model), entries=[model]))
             return None
 
         self._models[run], task = (model, weights), replace(task, action="score")

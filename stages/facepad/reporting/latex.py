@@ -9,8 +9,8 @@ from facepad.reporting import wording
 from facepad.reporting.boards import Board
 from facepad.store.files import write_text
 
-PREAMBLE = r"""% Needs no package, and uses booktabs' rules where it is loaded.
-\providecommand{\toprule}{\hline}\providecommand{\midrule}{\hline}\providecommand{\bottomrule}{\hline}"""
+PREAMBLE = "% Each table can be copied by itself. It needs no package, and uses booktabs' rules where that is loaded."
+RULES = r"\providecommand{\toprule}{\hline}\providecommand{\midrule}{\hline}\providecommand{\bottomrule}{\hline}"
 WITH_SPREAD = ("hter", "acer", "auc")
 ATTACKS_A_TABLE = 5
 AUTHORS = re.compile(r" \(.*, \d{4}\)")
@@ -38,7 +38,7 @@ def write_latex(path: Path, boards: list[Board]) -> None:
 
 
 def _tables(board: Board) -> Iterable[str]:
-    yield _rates(board)
+    yield leaderboard_table(board)
     yield from _attacks(board)
     for title, note, headings, lines in board.tables:
         if lines:
@@ -46,7 +46,7 @@ def _tables(board: Board) -> Iterable[str]:
             yield _table(board, caption, list(map(text, headings)), [_line(list(map(text, line))) for line in lines])
 
 
-def _rates(board: Board) -> str:
+def leaderboard_table(board: Board) -> str:
     first = board.first
     rates = [rate for rate in wording.HEADINGS if rate != "hter"]
     # A page is narrow, and dev EER matters only beside a paper that reports it.
@@ -97,6 +97,7 @@ def _table(board: Board, caption: str, headings: list[str], lines: list[str]) ->
     return "\n".join(
         [
             r"\begin{table*}[tp]",
+            RULES,
             r"\centering\scriptsize\setlength{\tabcolsep}{2pt}",
             rf"\caption{{{text(caption)}}}",
             r"\smallskip",

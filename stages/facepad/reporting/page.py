@@ -3,17 +3,20 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from facepad.experts.method import Method
 from facepad.lineage.provenance import provenance
 from facepad.lineage.steps import Step
 from facepad.params.schema import Params
 from facepad.reporting import wording
 from facepad.reporting.boards import Board
 from facepad.reporting.charts import COLOURS, DASHES, Chart
+from facepad.reporting.descriptions import blind_to_replays, description
 from facepad.reporting.groups import Groups
+from facepad.reporting.latex import leaderboard_table
 from facepad.reporting.templating import write_html
 from facepad.stacking.stackers import Weights
 
-CURVES_SHOWN = 10
+CURVES_SHOWN = 4
 OPEN_UP_TO = 4
 """With more protocols than this, the page starts with their figures folded away."""
 CRITERIA = {
@@ -44,11 +47,16 @@ class Evidence:
 
 def styles_of(methods: list[str]) -> dict[str, str]:
     """Each method's colour and dash, which it has throughout the page."""
-    return {name: f"c{n % COLOURS} d{n // COLOURS % DASHES}" for n, name in enumerate(methods)}
+    return {name: f"c{n % COLOURS} d{n % DASHES}" for n, name in enumerate(methods)}
 
 
 def write_page(
-    path: Path, params: Params, boards: list[Board], evidence: dict[str, Evidence], chains: dict[tuple[str, str], Step]
+    path: Path,
+    params: Params,
+    methods: dict[str, Method],
+    boards: list[Board],
+    evidence: dict[str, Evidence],
+    chains: dict[tuple[str, str], Step],
 ) -> None:
     rows = [row for board in boards for row in board.rows]
     departures = {row.method: wording.departures(row) for row in rows}
@@ -60,6 +68,9 @@ def write_page(
         evidence=evidence,
         lineage=provenance(chains),
         departures=departures,
+        descriptions={name: description(method) for name, method in methods.items()},
+        blind_to_replays=blind_to_replays(methods),
+        latex=leaderboard_table,
         styles=styles_of(list(departures)),
         demo=wording.is_demo(rows),
         criterion=CRITERIA[params.evaluate.criterion].format(params.evaluate.apcer),

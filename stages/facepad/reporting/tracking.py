@@ -17,6 +17,8 @@ from facepad.reporting.connection import connected, runs_of
 KEY = "facepad.key"
 SWEEP = "dvc.experiments"
 """The tag that lists the DVC experiments that gave a run's result."""
+NOTE = "mlflow.note.content"
+CONTEXT = "mlflow.data.context"
 SUBJECTS = "subjects.json"
 LINEAGE = "lineage.json"
 """The artifact that is written last."""
@@ -37,13 +39,17 @@ class Publication:
     tags: dict[str, str]
     experts: dict[str, str]
     """The key of each earlier publication that it builds on."""
-    datasets: dict[str, tuple[str, str]]
-    """For each split, a name and a digest."""
+    datasets: dict[str, tuple[str, str, dict[str, int]]]
+    """For each split, a name, a digest, and its counts."""
     subjects: dict[str, list[str]]
     """For each split, as DATASET/SUBJECT."""
     files: dict[Path, str]
     """Each file, and its folder among the run's artifacts."""
     lineage: Callable[[], str]
+    about: str = ""
+    """What the method is, as Markdown."""
+    seconds: float = 0
+    """How long it took to fit, which MLflow shows as the run's duration."""
 
 
 def publish(
@@ -58,11 +64,18 @@ def publish(
         new = [publication for publication in publications if publication.key not in whole]
         for publication in new:
             links = {f"expert.{name.replace('+', '_')}": whole[key] for name, key in publication.experts.items()}
+            links[NOTE] = _note(publication, experiment_id, whole)
             whole[publication.key] = _log(client, experiment_id, publication, links)
         for run_id in whole.values() if dvc_experiment else []:
             names = client.get_run(run_id).data.tags.get(SWEEP, "").split()
             client.set_tag(run_id, SWEEP, " ".join(dict.fromkeys([*names, dvc_experiment])))
     return whole, len(new)
+
+
+def _note(publication: Publication, experiment_id: str, ids: dict[str, str]) -> str:
+    """The description on a run's page, with links to those of its experts."""
+    links = [f"[{name}](#/experiments/{experiment_id}/runs/{ids[key]})" for name, key in publication.experts.items()]
+    return publication.about + (f" It builds on {', '.join(links)}." if links else "")
 
 
 def _is_whole(client: MlflowClient, run: Run) -> bool:
@@ -98,6 +111,8 @@ def _copy_runs(client: MlflowClient, old_experiment: str, experiment_id: str, ar
     ids: dict[str, str] = {}
     for run in reversed(runs_of(client, old_experiment)):
         old, tags = run.info.run_id, {name: ids.get(value, value) for name, value in run.data.tags.items()}
+        for before, now in ids.items() if NOTE in tags else []:
+            tags[NOTE] = tags[NOTE].replace(f"/{old_experiment}/runs/{before}", f"/{experiment_id}/runs/{now}")
         ids[old] = client.create_run(experiment_id, run.info.start_time, tags).info.run_id
         metrics = [point for name in run.data.metrics for point in client.get_metric_history(old, name)]
         client.log_batch(ids[old], metrics, [Param(*pair) for pair in run.data.params.items()])
@@ -139,14 +154,15 @@ def _write(client: MlflowClient, run: Run, publication: Publication) -> str:
         metrics += [Metric(name, value, start, epoch) for name, value in point.items()]
     params = [Param(name, str(value)) for name, value in publication.params.items() if name not in run.data.params]
     client.log_batch(run_id, metrics, params)
+    source = json.dumps({"tags": {}})
     inputs = [
-        DatasetInput(Dataset(name, digest, "code", json.dumps({"tags": {}})), [InputTag("mlflow.data.context", split)])
-        for split, (name, digest) in publication.datasets.items()
+        DatasetInput(Dataset(name, digest, "code", source, profile=json.dumps(counts)), [InputTag(CONTEXT, split)])
+        for split, (name, digest, counts) in publication.datasets.items()
     ]
     client.log_inputs(run_id, inputs)
     for path, folder in publication.files.items():
         client.log_artifact(run_id, str(path), folder)
     client.log_dict(run_id, publication.subjects, SUBJECTS)
     client.log_text(run_id, publication.lineage(), LINEAGE)
-    client.set_terminated(run_id)
+    client.set_terminated(run_id, end_time=start + max(round(1000 * publication.seconds), 1))
     return run_id

@@ -74,7 +74,14 @@ def paired_test(best: Row) -> str:
     if blind == len(results):
         return f"The paired test could not have told {best.method} from any other row: too few subjects differ."
     apart = sum(result["p_holm"] <= SIGNIFICANT for result in results)
-    sentence = f"The paired test tells {best.method} from {apart or 'none'} of the other {len(results)}."
+    others = "the other row" if len(results) == 1 else f"the {len(results)} other rows"
+    if not apart:
+        sentence = (
+            f"The paired test does not show that {best.method} differs from {'any of ' * (len(results) > 1)}{others}."
+        )
+    else:
+        some = "" if len(results) == 1 else "all of " if apart == len(results) else f"{apart} of "
+        sentence = f"The paired test shows that {best.method} differs from {some}{others}."
     return sentence + f" For {blind} it could not have: too few subjects differ." * bool(blind)
 
 

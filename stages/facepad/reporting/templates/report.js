@@ -1,6 +1,8 @@
 function sortBy(heading) {
   const body = heading.closest("table").tBodies[0];
-  const sign = heading.ariaSort === "ascending" ? -1 : 1;
+  // The first click puts the best first, and only for AUC is that the highest.
+  const best = heading.textContent.includes("AUC") ? -1 : 1;
+  const sign = { ascending: -1, descending: 1 }[heading.ariaSort] ?? best;
   for (const cell of heading.parentNode.cells) cell.ariaSort = null;
   heading.ariaSort = sign > 0 ? "ascending" : "descending";
   const text = (row) => row.cells[heading.cellIndex].firstChild?.textContent ?? "";
@@ -24,10 +26,28 @@ for (const curves of document.querySelectorAll(".curves")) {
     const own = paths.filter((path) => path.textContent === label.textContent);
     const mark = (name, on) => own.forEach((path) => path.classList.toggle(name, on));
     label.onchange = () => mark("off", !label.control.checked);
-    label.onmouseenter = () => mark("lit", true);
-    label.onmouseleave = () => mark("lit", false);
+    // A finger never leaves, so only a mouse lights a curve.
+    label.onpointerenter = (event) => mark("lit", event.pointerType === "mouse");
+    label.onpointerleave = () => mark("lit", false);
     label.onchange();
+    const only = label.nextElementSibling;
+    only.hidden = false;
+    only.onclick = () => {
+      for (const other of curves.querySelectorAll("label")) {
+        other.control.checked = other === label;
+        other.onchange();
+      }
+    };
   }
+}
+
+for (const button of document.querySelectorAll(".copy")) {
+  button.hidden = false;
+  // The newer clipboard is closed to a page inside another, as in MLflow's preview.
+  button.onclick = () => {
+    getSelection().selectAllChildren(button.nextElementSibling);
+    button.textContent = document.execCommand("copy") ? "Copied" : "Selected";
+  };
 }
 
 // The page lists every row's steps together. This shows one row's, and spells out what its links stand for.
@@ -38,7 +58,7 @@ function reveal(step) {
   if (!step.hidden) return;
   step.hidden = false;
   for (const link of step.querySelectorAll("a")) {
-    const target = document.getElementById(link.hash.slice(1));
+    const target = document.getElementById(link.getAttribute("href").slice(1));
     if (target.parentNode === shared) {
       link.replaceWith(target.textContent);
     } else {
@@ -64,8 +84,22 @@ if (chooser.value) {
   chooser.hidden = false;
   shared.hidden = true;
   steps.classList.add("one");
-  chooser.onchange = showChain;
-  document.onclick = (event) => follow(event.target.closest(".board a")?.hash);
+  chooser.onchange = () => {
+    showChain();
+    if (window === top) history.replaceState(null, "", `#${chooser.value}`);
+  };
+  window.onhashchange = () => follow(location.hash);
   showChain();
   follow(location.hash);
 }
+
+document.onclick = (event) => {
+  const link = event.target.closest("a[href^='#']");
+  if (!link) return;
+  const hash = link.getAttribute("href");
+  if (link.closest(".board")) follow(hash);
+  // Inside another page, as in MLflow's preview, the browser would not follow it.
+  if (window === top) return;
+  event.preventDefault();
+  document.getElementById(hash.slice(1))?.scrollIntoView();
+};
