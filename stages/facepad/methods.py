@@ -13,6 +13,7 @@ from facepad.experts.baselines.config import BASELINES
 from facepad.experts.baselines.shortcut import Shortcut
 from facepad.experts.compact.config import Compact
 from facepad.experts.custom.config import EXPORTED_MODULE, ExportedModule, ModuleExpert
+from facepad.experts.custom.source import is_evidently_module
 from facepad.experts.deep_stack.config import BinaryCnn, PhotoExpert, VideoExpert
 from facepad.experts.dinov2_reg.config import Dinov2Reg
 from facepad.experts.expert import Expert
@@ -91,6 +92,8 @@ def class_of(kind: object) -> type[Method]:
         if module not in KINDS:
             raise ValueError(unknown("method", kind, KINDS))
         return KINDS[module]
+    if module not in sys.modules and is_evidently_module(module, name):
+        return ModuleExpert
     try:
         found = getattr(import_module(module), name)
     except (ImportError, AttributeError, TypeError) as error:
@@ -142,6 +145,16 @@ def resolve(asked: Mapping[str, dict[str, Any] | None], recipe: Recipe) -> dict[
         return methods[name]
 
     return {name: one(name, []) for name in asked} | methods
+
+
+def check_modules(methods: Mapping[str, Method]) -> None:
+    """Imports each of a user's own networks, and checks its settings against its class."""
+    for name, method in methods.items():
+        try:
+            if isinstance(method, ModuleExpert):
+                method.check_class()
+        except (ImportError, ValueError) as error:
+            raise FacepadError(f"params.yaml: methods.{name}: {error}") from None
 
 
 def resolve_methods(params: Params) -> dict[str, Method]:

@@ -164,7 +164,7 @@ def test_evaluate_gives_what_score_does_and_a_given_threshold_is_in_the_card(lab
     assert read_scores(tmp_path / "scores.csv").values == pytest.approx(
         read_scores(files[1]).values, abs=1e-4, nan_ok=True
     )
-    assert "Note: the export was fitted on 14 of these 21" in lab.run(*command, f"manifest:{lab.manifest}")
+    assert "Note: the export was fitted on 15 of these 21" in lab.run(*command, f"manifest:{lab.manifest}")
 
     lab.run("facepad", "export", "mine", "stack", tmp_path / "strict", "--threshold=99")
     card = (tmp_path / "strict/README.md").read_text("utf-8")

@@ -140,4 +140,4 @@ def test_init_takes_a_module_and_says_what_it_still_needs(shell, tmp_path):
         "facepad", "init", ".", "--method=my_net:SmallNet", cwd=tmp_path
     )
     assert "my_net.py" in shell("git", "ls-files", cwd=tmp_path)
-    assert "missing a required argument: 'width'" in shell("facepad", "plan", cwd=tmp_path, fails=True)
+    assert "missing a required argument: 'width'" in shell("dvc", "repro", cwd=tmp_path, fails=True)

@@ -14,7 +14,7 @@ from facepad.experts.baselines.config import Lbp
 from facepad.experts.expert import FitContext
 from facepad.features.computing import compute_features, read_features
 from facepad.features.features import VideoFeatures
-from facepad.methods import resolve
+from facepad.methods import check_modules, resolve
 from facepad.params.schema import Request, Train
 from facepad.store.hashes import Memos
 from facepad.store.named_files import named_files
@@ -64,9 +64,13 @@ class Required(Lbp):
 def method(monkeypatch):
     monkeypatch.setitem(sys.modules, "own", sys.modules[__name__])
     short = {"view": {"size": 32}, "epochs": 3, "epoch_size": 64}
-    return lambda name, **given: resolve(
-        {"m": {"kind": f"own:{name}"} | (given if name == "Required" else short | given)}, "quick"
-    )["m"]
+
+    def checked(name, **given):
+        methods = resolve({"m": {"kind": f"own:{name}"} | ({} if name == "Required" else short) | given}, "quick")
+        check_modules(methods)
+        return methods["m"]
+
+    return checked
 
 
 @pytest.fixture
@@ -103,6 +107,13 @@ def test_mistakes_are_named(method, fit):
         method("Roughness", args={"output": 3})
     with pytest.raises(FacepadError, match="learning_rate: a LightningModule has its own optimiser"):
         method("Backwards", learning_rate=0.1)
+
+
+@pytest.mark.parametrize("source", ["import torch.nn as n\nclass A(n.Module)", "from lightning import B\nclass A(B)"])
+def test_a_module_is_recognised_without_being_imported(tmp_path, monkeypatch, source):
+    (tmp_path / "heavy.py").write_text(f"raise SystemExit\n{source}: pass")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert resolve({"m": {"kind": "heavy:A"}}, "paper")["m"].module == "heavy:A"
 
 
 def test_required_settings_can_be_given_and_the_files_that_they_name_are_hashed(method, tmp_path, monkeypatch):

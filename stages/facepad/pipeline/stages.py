@@ -10,6 +10,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from facepad.errors import FacepadError, refuse
+from facepad.methods import check_modules
 from facepad.pipeline.evaluate import EvaluateStage
 from facepad.pipeline.index import IndexStage
 from facepad.pipeline.preprocess import SAMPLE_STAGES
@@ -49,6 +50,7 @@ def check(root: Path) -> None:
     """Validates params.yaml and the manifests, then writes the files on which DVC's stages depend."""
     project = Project(root, "params.yaml")
     settings = {name: settings_of(project, stage) for name, stage in STAGES.items()}
+    project.memos.cached("modules-checked", digest(settings["train"]), lambda: check_modules(project.experts))
     # A fault that only the index stage found would come after DVC had deleted the finished results' index.
     project.memos.cached("index-planned", digest(settings["index"]), lambda: _plan_index(project))
     write_text(root / CHECKED_PARAMS, (root / "params.yaml").read_text(encoding="utf-8"))

@@ -45,9 +45,11 @@ class ModuleExpert(DeepExpert):
     def further_code(self) -> list[str]:
         return [self.module.replace(":", "."), *super().further_code]
 
-    def check(self) -> None:
-        super().check()
+    def check_class(self) -> None:
+        """Imports the class. Raises ValueError if the settings do not suit it."""
         kind = resolve_name(self.module)
+        if not hasattr(kind, "state_dict"):
+            raise ValueError(f"kind: {self.module} is not a torch.nn.Module")
         try:
             inspect.signature(kind).bind(**self.args)
         except TypeError as error:
@@ -72,9 +74,6 @@ class ModuleExpert(DeepExpert):
 
 class ExportedModule(ModuleExpert):
     """The same in an ONNX export, where its graph is all that is left of it. The module is never imported."""
-
-    def check(self) -> None:
-        """There is no constructor to check the arguments against."""
 
     def network(self, context: FitContext | None = None) -> Network:
         raise FacepadError(f"the kind {EXPORTED_MODULE} runs only from its ONNX graph")
