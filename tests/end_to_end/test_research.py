@@ -51,16 +51,6 @@ def test_own_modules_and_outside_scores_are_rows_that_pass_the_audit(study):
     assert "split mine/test" in study.run("facepad", "lineage", "mine", "vendor")
 
 
-def test_a_run_ends_with_its_best_rows_and_no_banner(study):
-    study.set(methods={"vendor": METHODS["vendor"], "lbp": {}})
-    said = study.run("sh", "-c", "dvc repro 2>&1")
-    assert "  vendor  HTER  0.0% [" in said and f"The report is {study.root / 'reports/report.html'}" in said
-    assert "profile" not in said and not any("XNNPACK" in log for log in study.logs("*"))
-    assert "XNNPACK" not in study.run(
-        "sh", "-c", 'facepad inspect "$0" 2>&1', study.manifest.with_name("dev_replay.mp4")
-    )
-
-
 def test_an_own_module_is_exported_and_a_file_of_scores_is_not(study):
     assert "only files of scores" in study.run("facepad", "export", "mine", "both", "out", fails=True)
     study.run("facepad", "export", "mine", "smoothed", "out")
@@ -72,7 +62,10 @@ def test_an_own_module_is_exported_and_a_file_of_scores_is_not(study):
     shutil.rmtree(study.root / "out")
     study.run("facepad", "export", "mine", "smoothed", "out", "--onnx")
     (study.root / "my_lightning.py").unlink()
-    assert json.loads(study.run(*command))[0]["score"] == pytest.approx(verdict["score"], abs=1e-4)
+    # With standard error, where LiteRT would write its banner.
+    assert json.loads(study.run("sh", "-c", '"$@" 2>&1', "sh", *command))[0]["score"] == pytest.approx(
+        verdict["score"], abs=1e-4
+    )
 
 
 def test_an_edit_to_a_named_file_or_a_module_reruns_what_it_reaches(study):
@@ -81,7 +74,9 @@ def test_an_edit_to_a_named_file_or_a_module_reruns_what_it_reaches(study):
     plan = study.plan()
     assert "files.vendor.csv" in plan and "the code of my_lightning changed" in plan and "fit small" not in plan
     assert "the train stage's parameters" in study.run("facepad", "audit", fails=True)
-    study.repro("evaluate")
+    said = study.run("sh", "-c", "dvc repro 2>&1")
+    assert "The best on mine (real" in said and f"The report is {study.root / 'reports/report.html'}" in said
+    assert said.count("  HTER ") == 3 and "profile" not in said
     assert json.loads((study.root / "reports/metrics/mine/vendor.json").read_text())["auc"] == 0
 
 

@@ -36,7 +36,7 @@ def methods(**changes):
         ({"methods": {"gain": {"geometric": "ssdg_m"}}}, "not of the kind gcn"),
         ({"methods": {"maddg": {"epochs": 5}}}, "includes source_epochs"),
         ({"methods": {"mine": {"kind": "nowhere:Mine"}}}, "methods.mine: kind: No module named 'nowhere'"),
-        ({"methods": {"mine": {"kind": "pathlib:Path"}}}, "not a subclass"),
+        ({"methods": {"mine": {"kind": "pathlib:Path"}}}, "nor a subclass"),
         ({"methods": {"mine": {"kind": "facepad.experts.expert:Expert"}}}, "does not define fit, reads, scorer"),
         ({"flow": {"ratio": 0.2}}, "flow.ratio"),
         ({"protocols": ["OCI_to_M"]}, "O stands for the one dataset of kind oulu_npu, and there are 0"),

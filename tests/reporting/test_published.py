@@ -1,6 +1,7 @@
 import pytest
 
 from facepad.evaluation.rows import COUNTS, RATES, Row
+from facepad.experts.baselines.config import Lbp
 from facepad.params.protocols import LETTERS
 from facepad.params.schema import Params
 from facepad.reporting.boards import MEAN, boards_of
@@ -69,7 +70,7 @@ def test_published_rows_are_cited_and_stay_apart_from_the_measured_ones(tmp_path
     params, boards = experiment(four, incomplete="9 of 600 videos")
     assert (boards[0].name, boards[0].first.metrics["hter"]) == (MEAN, pytest.approx(0.25))
 
-    write_page(tmp_path / "a.html", params, boards, {board.name: Evidence() for board in boards}, {})
+    write_page(tmp_path / "a.html", params, {"m": Lbp()}, boards, {board.name: Evidence() for board in boards}, {})
     page = visit(tmp_path / "a.html")
     page.locator("#protocol-c .board").get_by_role("button", name="HTER").click()
     assert page.locator("#protocol-c .board tbody").first.locator("th").all_inner_texts() == ["m"]

@@ -27,8 +27,8 @@ Given = str | os.PathLike[str] | bytes | bytearray | memoryview | Pillow.Image |
 
 PAIRS_COMPARED = 16
 THUMBNAIL = (24, 24)
-# Neighbouring frames of real clips correlate above 0.9, and photos of one person taken apart below 0.8.
-LEAST_LIKENESS = 0.85
+# In real data, neighbouring frames correlated above 0.98, and a live photo and an attack of one camera below 0.95.
+LEAST_LIKENESS = 0.96
 
 
 def name_of(given: Given) -> str:

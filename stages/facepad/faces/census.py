@@ -2,12 +2,12 @@
 
 from facepad.faces.alignment import BOUNDING_SIDE
 from facepad.faces.mesh import MIN_FACE_PIXELS, fit_mesh, square_round
-from facepad.faces.search import confirm, detector_of, find_box, same_face, search, whole_window
+from facepad.faces.search import confirm, detector_of, find_box, same_face, search, tiles, whole_window
 from facepad.frames.warping import Image, Window
 from facepad.params.schema import Extract
 
-NEAR = 0.15
-"""A detector's first pass sees faces that are this share of the frame's longer side, or more."""
+NEAR, FAR = 0.2, 0.11
+"""As shares of the frame's longer side: a detector's first pass is sure to see such a face, and its last pass."""
 
 
 def faces_in(image: Image, params: Extract, known: Window | None = None, small_too: bool = False) -> list[Window]:
@@ -16,14 +16,23 @@ def faces_in(image: Image, params: Extract, known: Window | None = None, small_t
     Unless `small_too`, faces much smaller than the largest may be missed. `known` is one that was found already.
     """
     whole, found = whole_window(image), [known] if known else []
-    for faces in detector_of(params).detect(image, whole, params.min_detection):
-        for face, score in faces.items():
-            if abs(face.side) < MIN_FACE_PIXELS or any(same_face(face, other) for other in found):
-                continue
-            if score >= params.sure_detection or _is_face(image, face, params, first=not found):
-                found.append(face)
-        if not small_too and any(abs(face.side) >= NEAR * abs(whole.side) for face in found):
-            break
+
+    def largest() -> float:
+        return max((abs(face.side) for face in found), default=0) / abs(whole.side)
+
+    def look_in(window: Window) -> None:
+        for faces in detector_of(params).detect(image, window, params.min_detection):
+            for face, score in faces.items():
+                if abs(face.side) < MIN_FACE_PIXELS or any(same_face(face, other) for other in found):
+                    continue
+                if (window is whole and score >= params.sure_detection) or _is_face(image, face, params, not found):
+                    found.append(face)
+            if not small_too and largest() >= NEAR:
+                return
+
+    look_in(whole)
+    for tile in tiles(image, abs(whole.side) / 2) if found and (small_too or largest() < FAR) else []:
+        look_in(tile)
     return sorted(found, key=lambda face: -abs(face.side))
 
 

@@ -76,13 +76,17 @@ def whole_window(image: Image) -> Window:
 
 
 def _other_windows(image: Image) -> Iterator[Window]:
-    whole, (height, width) = whole_window(image), image.shape[:2]
+    whole = whole_window(image)
     for padding in (1, PADDING):
         yield from (Window(whole.centre, whole.side * padding * turn) for turn in ROTATIONS if padding * turn != 1)
     for side in (abs(whole.side) / 2, abs(whole.side) / 4):
-        if side >= MIN_TILE:
-            xs, ys = (_tile_centres(extent, side) for extent in (width, height))
-            yield from (Window(complex(x, y), side) for y in ys for x in xs)
+        yield from tiles(image, side)
+
+
+def tiles(image: Image, side: float) -> list[Window]:
+    """Overlapping squares that cover the frame; none if they would be too small to show more than it does."""
+    xs, ys = (_tile_centres(extent, side) for extent in image.shape[1::-1])
+    return [Window(complex(x, y), side) for y in ys for x in xs] if side >= MIN_TILE else []
 
 
 def _tile_centres(extent: int, side: float) -> list[float]:

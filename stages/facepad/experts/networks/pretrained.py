@@ -31,6 +31,8 @@ class TimmModel(nn.Module):
 
     def normalise(self, images: Tensor) -> Tensor:
         """Turns (N, H, W, 3) uint8 into the model's (N, 3, H, W) input."""
+        if torch.compiler.is_exporting():  # ONNX Runtime is slow to broadcast along an axis of three.
+            return (images.float().permute(0, 3, 1, 2) - self.mean[:, None, None]) / self.std[:, None, None]
         return ((images - self.mean) / self.std).permute(0, 3, 1, 2)
 
 
