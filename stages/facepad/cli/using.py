@@ -36,12 +36,14 @@ Threshold = Annotated[float | None, Option(help="The least score that is accepte
 
 def _listing(samples: str, needs_attacks: bool) -> Listing:
     from facepad.datasets.kinds import list_dataset
+    from facepad.datasets.words import UNKNOWN_PEOPLE
 
     kind, _, path = samples.partition(":")
     if not path:
         raise FacepadError(f"{samples}: write KIND:PATH, such as folders:photos or manifest:photos.csv")
     listing = list_dataset(Path(path).expanduser().resolve().stem, kind, Path(path).expanduser(), needs_attacks)
-    for warning in listing.warnings():
+    # Nothing is split here.
+    for warning in (each for each in listing.warnings() if not each.endswith(UNKNOWN_PEOPLE)):
         print(warning, file=sys.stderr)
     return listing
 
