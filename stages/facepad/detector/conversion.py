@@ -128,7 +128,7 @@ def _with_graphs(detector: Detector, folder: Path, bundle: Bundle, samples: list
 
 def _requirements(project: Project, detector: Detector) -> str:
     """The libraries that every export needs, and those that computed this one's inputs, at their present versions."""
-    names = set(ALWAYS_NEEDED.split()) | ({"scipy"} if detector.scoring.stacked else set())
+    names = set(ALWAYS_NEEDED.split())
     for each in detector.scoring.inputs:
         spec = project.results.settings(stage_of(each).name)["makes"].get(each.name, {})
         names |= {name.replace("_", "-") for name in spec.get("made_by", {}) if name != "code"}

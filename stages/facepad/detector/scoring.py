@@ -51,8 +51,8 @@ class Scoring:
         self.inputs = made_from(each for reads in self._reads.values() for each in reads)
         self.tracks = sorted((i for i in self.inputs if isinstance(i, Landmarks)), key=lambda i: i != Landmarks())
         _use_own_weights(bundle, folder, self.inputs, list(methods.values()))
-        self.stacked = isinstance(self._method, Stacker)
-        self._fitted = json.loads(bundle.model(folder, bundle.method)[MODEL]) if self.stacked else {}
+        stacked = isinstance(self._method, Stacker)
+        self._fitted = json.loads(bundle.model(folder, bundle.method)[MODEL]) if stacked else {}
         self._scorers = {name: runtime.scorer_of(bundle, folder, name, e, params) for name, e in self.experts.items()}
         self._loaded = runtime.with_extractors(bundle, folder, self.inputs)
         self._preparation = cache(self._prepare_for)

@@ -74,9 +74,9 @@ class FullStack(Stacker):
 
     def combine(self, model: Model, scores: dict[str, Floats]) -> Floats:
         """The probability of bona fide, were both classes equally common."""
-        from scipy.special import expit
+        import numpy as np
 
-        return expit(super().combine(model, scores))
+        return 1 / (1 + np.exp(-super().combine(model, scores)))
 
     def describe_weights(self, models: list[Model], needing_motion: set[str]) -> Weights:
         video = models[0]["regressions"][0]["weights"]

@@ -1,12 +1,13 @@
-"""The stackers' regressions: `stack`'s multi-response linear one, and `full_stack`'s logistic ones."""
+"""The stackers' regressions: `stack`'s multi-response linear one, and `full_stack`'s logistic ones.
+
+Only fitting imports SciPy, so that an ONNX export does without it.
+"""
 
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize, nnls
-from scipy.special import expit, log_expit
 
 from facepad.errors import FacepadError
 from facepad.experts.outputs import Outputs
@@ -17,6 +18,8 @@ CLASSES = ("attack", "bona_fide")
 
 def fit_regressions(outputs: dict[str, Outputs], holdout: dict[str, bool], non_negative: bool) -> dict[str, Any]:
     """Fits equations 1 and 2 of the paper: on frames where all experts scored the same ones, else on videos."""
+    from scipy.optimize import nnls
+
     experts = list(outputs.values())
     if all(expert.has_rows_of(experts[0]) for expert in experts):
         videos = experts[0].sha256[experts[0].videos].tolist()
@@ -54,6 +57,9 @@ def regress(
     inputs: Floats, bona_fide: NDArray[np.bool_], penalty: float, intercept: bool = True
 ) -> tuple[Floats, float]:
     """Fits a class-balanced logistic regression. Returns its non-negative weights and its intercept."""
+    from scipy.optimize import minimize
+    from scipy.special import expit, log_expit
+
     signs, prior = np.where(bona_fide, 1.0, -1.0), 2 / inputs.shape[1]
     importance = len(signs) / 2 / np.where(bona_fide, bona_fide.sum(), (~bona_fide).sum())
 
