@@ -36,7 +36,7 @@ def test_other_kinds_of_backbone_serve(name, width):
 
 
 def test_an_unknown_backbone_is_named():
-    with pytest.raises(FacepadError, match="no model dino_v9"):
+    with pytest.raises(FacepadError, match="unknown backbone 'dino_v9'"):
         FeatureExtractor("dino_v9", 64, [0.5, 1], pretrained=False)
 
 

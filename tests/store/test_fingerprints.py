@@ -149,7 +149,7 @@ NETWORKS |= {"maddg", "lstm_cnn", "foundation_lora", "sa_fas", "dinov2_reg"}
     [
         ("datasets/videos.py", "do not parse:", "are unknown:", set()),
         ("experts/readers.py", "class RowReader", "class Unused:\n    pass\n\n\nclass RowReader", set()),
-        ("training/loop.py", "training diverged", "it diverged", set()),
+        ("training/callbacks.py", "training diverged", "it diverged", set()),
         ("experts/ssdg/config.py", '"patch": 80', '"patch": 81', set()),
         ("training/scoring.py", "double().softmax", "float().softmax", set()),
         ("experts/readers.py", "entry.array(str(frame))", "entry.array(str(frame + 1))", {"flow_3dcnn"}),

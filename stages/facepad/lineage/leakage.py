@@ -9,6 +9,7 @@ from facepad.datasets.protocols import declares_shared_subjects
 from facepad.datasets.videos import BONA_FIDE, Video, domains_of
 from facepad.evaluation.caveats import out_of_reach
 from facepad.experts.deep import DeepExpert
+from facepad.methods import resolve_methods
 from facepad.pipeline.links import with_links
 from facepad.pipeline.models import recorded_models
 from facepad.pipeline.preprocess import SAMPLE_STAGES
@@ -34,8 +35,8 @@ def notes(project: Project) -> Iterator[str]:
     index = project.results.index
     for name in (name for name, dataset in project.params.used_datasets.items() if not dataset.compare_frames):
         yield f"{name} has `compare_frames: false`, so it was not searched for near-duplicates"
-    for name in project.results.methods:
-        if remark := out_of_reach(project.results.methods, name):
+    for name in (methods := resolve_methods(project.params)):
+        if remark := out_of_reach(methods, name):
             yield f"{name} {remark}"
     for fold, by_split in index.splits.items():
         if index.shares_subjects(fold):
